@@ -1,0 +1,1 @@
+"""The store: workspace tables, names, the graph's schema and queries, and its two engines."""

@@ -1,0 +1,186 @@
+"""The embedded engine, Ladybug.
+
+A kill during a commit can ruin a Ladybug file, and a reader beside a writer gets garbage. So the
+live file never changes: a new one is built and closed, and a pointer is swapped to it.
+"""
+
+import contextlib
+import json
+import shutil
+import subprocess
+import sys
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import ladybug
+import pandas as pd
+import pyarrow as pa
+
+from graphdb.content import Content
+from graphdb.engines import GraphLostError, Limits, embedded_console
+from graphdb.engines.embedded_console import connect
+from graphdb.errors import InputError
+from graphdb.files import flush, write_json
+from graphdb.schema import NODES, RELATIONS, PropertyType
+
+# Functions that Neo4j has and Ladybug lacks, so that one query serves both.
+MACROS = (
+    "type(r) AS label(r)",
+    "toFloat(x) AS CAST(x AS DOUBLE)",
+    "toString(x) AS CAST(x AS STRING)",
+)
+STARTUP_SECONDS = 5
+
+
+class Embedded:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._pointer = folder / "current.json"
+
+    def check(self, workspace_id: str) -> None:
+        """A file inside the workspace is always its own."""
+
+    def close(self) -> None:
+        """Nothing stays open between operations."""
+
+    def parts(self) -> dict[str, str]:
+        try:
+            return self._current()[1]
+        except GraphLostError:
+            return {}
+
+    def update(self, content: Content, *, rebuild: bool) -> None:
+        held = {} if rebuild else self.parts()
+        stale = content.differing(held)
+        self._folder.mkdir(exist_ok=True)
+        path = self._folder / f"{uuid.uuid4().hex}.lbug"
+        try:
+            if all(part.startswith("run:") for part in stale):
+                try:
+                    shutil.copyfile(self._current()[0], path)
+                    _replace_runs(path, content)
+                except RuntimeError:
+                    _discard(path)
+                    _build(path, content)
+            else:
+                _build(path, content)
+            flush(path)
+        except BaseException:
+            _discard(path)
+            raise
+        pointer = {"file": path.name, "size": path.stat().st_size, "engine": ladybug.__version__}
+        write_json(self._pointer, {**pointer, "parts": content.parts})
+        for old in self._folder.glob("*.lbug*"):
+            if old != path:
+                # Windows will not delete a file that a reader has open; the next update will.
+                with contextlib.suppress(PermissionError):
+                    old.unlink()
+
+    def read(self, cypher: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
+        try:
+            with connect(self._current()[0], read_only=True) as connection:
+                return (
+                    embedded_console.execute(connection, cypher, parameters)
+                    .get_as_arrow(0)
+                    .to_pandas()
+                )
+        except RuntimeError as error:
+            raise GraphLostError(str(error)) from error
+
+    def console(self, cypher: str, parameters: Mapping[str, Any], limits: Limits) -> pd.DataFrame:
+        request = {
+            "path": str(self._current()[0]),
+            "cypher": cypher,
+            "parameters": dict(parameters),
+            "seconds": limits.seconds,
+            "rows": limits.rows + 1,
+        }
+        try:
+            finished = subprocess.run(
+                [sys.executable, "-P", embedded_console.__file__],
+                input=json.dumps(request).encode(),
+                capture_output=True,
+                timeout=limits.seconds + STARTUP_SECONDS,
+                check=True,
+            )
+            reply = json.loads(finished.stdout)
+        except subprocess.TimeoutExpired:
+            reply = {"error": "Interrupted."}
+        except subprocess.CalledProcessError:
+            reply = {"error": "it ran out of memory or crashed the engine. Narrow it."}
+        if "lost" in reply:
+            raise GraphLostError(reply["lost"])
+        if reply.get("error") == "Interrupted.":
+            raise TimeoutError
+        if "error" in reply:
+            raise InputError(f"The query failed: {reply['error']}")
+        return pd.DataFrame(reply["rows"], columns=reply["columns"])
+
+    def _current(self) -> tuple[Path, dict[str, str]]:
+        try:
+            pointer = json.loads(self._pointer.read_bytes())
+            path = self._folder / Path(pointer["file"]).name
+            if (path.stat().st_size, ladybug.__version__) == (pointer["size"], pointer["engine"]):
+                return path, pointer["parts"]
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            pass
+        raise GraphLostError(f"{self._pointer} points to no graph that this engine wrote")
+
+
+def _discard(path: Path) -> None:
+    for piece in path.parent.glob(f"{path.name}*"):
+        piece.unlink()
+
+
+def _build(path: Path, content: Content) -> None:
+    with connect(path, read_only=False) as connection:
+        for macro in MACROS:
+            connection.execute(f"CREATE MACRO {macro}")
+        for label in NODES:
+            _create_nodes(connection, label, content)
+        for relation in RELATIONS:
+            _create_relation(connection, relation)
+        _copy_relationships(connection, content, list(content.parts))
+
+
+def _replace_runs(path: Path, content: Content) -> None:
+    """Dropping the two tables and copying every run is far quicker than deleting edges."""
+    with connect(path, read_only=False) as connection:
+        connection.execute("DROP TABLE PREDICTED")
+        connection.execute("DROP TABLE Run")
+        _create_nodes(connection, "Run", content)
+        _create_relation(connection, "PREDICTED")
+        _copy_relationships(connection, content, [run.key for run in content.snapshot.all("run")])
+
+
+def _columns(properties: Mapping[str, PropertyType]) -> str:
+    return "".join(f", {name} {kind}" for name, kind in properties.items())
+
+
+def _create_nodes(connection: ladybug.Connection, label: str, content: Content) -> None:
+    connection.execute(f"CREATE NODE TABLE {label}(id STRING PRIMARY KEY{_columns(NODES[label])})")
+    _copy(connection, label, content.nodes(label))
+
+
+def _create_relation(connection: ladybug.Connection, name: str) -> None:
+    relation = RELATIONS[name]
+    connection.execute(
+        f"CREATE REL TABLE {name}(FROM {relation.start} TO {relation.end}, "
+        f"source STRING{_columns(relation.properties)})"
+    )
+
+
+def _copy_relationships(connection: ladybug.Connection, content: Content, parts: list[str]) -> None:
+    tables: dict[str, list[pa.Table]] = {}
+    for part in parts:
+        for name, table in content.relationships(part):
+            tables.setdefault(name, []).append(table)
+    for name, pieces in tables.items():
+        _copy(connection, name, pa.concat_tables(pieces))
+
+
+def _copy(connection: ladybug.Connection, name: str, table: pa.Table) -> None:
+    if len(table):
+        connection.execute(f"COPY {name} FROM $rows", {"rows": table})

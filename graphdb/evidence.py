@@ -1,0 +1,73 @@
+"""The Cypher by which analyses pull evidence. Every table comes back sorted by its keys."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from graphdb.graph import Graph
+
+# Relationships that say what a gene does, as against what is believed or predicted of it.
+STRUCTURAL = ("SPONGES", "TARGETS", "INTERACTS", "MEMBER_OF")
+
+
+def sorted_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.sort_values(list(rows.columns), ignore_index=True)
+
+
+def genes(graph: Graph, ids: Sequence[str]) -> pd.DataFrame:
+    """``symbol`` and ``rna_class``, indexed by gene in the order given."""
+    rows = graph.read(
+        """UNWIND $ids AS id MATCH (g:Gene {id: id})
+           RETURN g.id AS gene, g.symbol AS symbol, g.rna_class AS rna_class""",
+        ids=list(dict.fromkeys(ids)) or [""],
+    )
+    return rows.set_index("gene").reindex(pd.Index(ids, name="gene"))
+
+
+def axes(graph: Graph, disease: str) -> pd.DataFrame:
+    """Each distinct ``lncrna, mirna, mrna`` (which may be missing), and if it is ``in_disease``."""
+    members = graph.read(
+        "MATCH (a:Axis)-[i:INVOLVES]->(g:Gene) RETURN a.id AS axis, i.role AS role, g.id AS gene"
+    )
+    reported = graph.read(
+        "MATCH (a:Axis)-[:REPORTED_IN]->(:Disease {id: $disease}) RETURN DISTINCT a.id AS axis",
+        disease=disease,
+    )
+    roles = {"lncRNA": "lncrna", "miRNA": "mirna", "mRNA": "mrna"}
+    rows = members.pivot(index="axis", columns="role", values="gene").reindex(columns=list(roles))
+    rows = rows.astype(object).rename(columns=roles).rename_axis(columns=None)
+    rows["in_disease"] = rows.index.isin(reported["axis"])
+    return rows.groupby(list(roles.values()), dropna=False, as_index=False)["in_disease"].any()
+
+
+def labels(graph: Graph, disease: str) -> pd.DataFrame:
+    """Each distinct ``gene, positive, source`` for the disease."""
+    return sorted_rows(
+        graph.read(
+            """MATCH (g:Gene)-[m:MARKER_OF]->(:Disease {id: $disease})
+               RETURN DISTINCT g.id AS gene, m.positive AS positive, m.source AS source""",
+            disease=disease,
+        )
+    ).astype({"positive": bool})
+
+
+def labelled_diseases(graph: Graph) -> list[str]:
+    """Diseases that have markers, those with most first."""
+    rows = graph.read(
+        """MATCH (g:Gene)-[m:MARKER_OF]->(d:Disease) WHERE m.positive
+           RETURN d.id AS disease, count(DISTINCT g.id) AS genes"""
+    )
+    return list(rows.sort_values(["genes", "disease"], ascending=[False, True])["disease"])
+
+
+def degrees(graph: Graph, ids: Sequence[str]) -> pd.DataFrame:
+    """Distinct neighbours of each gene in each structural relationship, over the whole graph."""
+    columns = {}
+    for relation in STRUCTURAL:
+        other = "Pathway" if relation == "MEMBER_OF" else "Gene"
+        rows = graph.read(
+            f"""MATCH (g:Gene)-[:{relation}]-(other:{other})
+                RETURN g.id AS gene, count(DISTINCT other.id) AS degree"""
+        )
+        columns[relation] = rows.set_index("gene")["degree"].reindex(ids, fill_value=0)
+    return pd.DataFrame(columns, dtype=int)

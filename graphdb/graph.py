@@ -1,0 +1,77 @@
+"""A workspace's graph, brought up to date before it is read."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from graphdb import guard, progress
+from graphdb.content import Content
+from graphdb.engines import Engine, GraphLostError, Limits
+from graphdb.errors import InputError
+from graphdb.resolution import resolve
+from graphdb.store import Store
+
+
+class Graph:
+    def __init__(self, store: Store, neo4j: str | None = None, *, take_over: bool = False) -> None:
+        self.store = store
+        self._engine: Engine
+        if neo4j:
+            from graphdb.engines.server import Server
+
+            self._engine = Server(neo4j, take_over=take_over)
+        else:
+            from graphdb.engines.embedded import Embedded
+
+            self._engine = Embedded(store.path / "graph")
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def check(self) -> None:
+        """Fail now, before anything is written, if the database cannot be used."""
+        self._engine.check(self.store.snapshot().id)
+
+    def sync(self, *, rebuild: bool = False) -> None:
+        self.check()
+        if not rebuild and self._engine.parts() == self._content().parts:
+            return
+        with self.store.lock("graph"):
+            content = self._content()
+            if rebuild or self._engine.parts() != content.parts:
+                with progress.step("Updating the graph"):
+                    self._engine.update(content, rebuild=rebuild)
+
+    def read(self, cypher: str, **parameters: Any) -> pd.DataFrame:
+        """The rows of one of our own queries, in no particular order."""
+        return self._mending(lambda: self._engine.read(cypher, parameters))
+
+    def console(self, cypher: str, parameters: Mapping[str, Any], limits: Limits) -> pd.DataFrame:
+        """The rows of a user's query."""
+        statement = guard.read_only(cypher)
+        try:
+            rows = self._mending(lambda: self._engine.console(statement, parameters, limits))
+        except TimeoutError:
+            raise InputError(
+                f"The query was stopped after {limits.seconds:g} seconds. Narrow it: start from a "
+                "named gene, or bound its path lengths."
+            ) from None
+        if len(rows) > limits.rows:
+            raise InputError(f"The query gives more than {limits.rows:,} rows. Add a LIMIT.")
+        return rows
+
+    def _content(self) -> Content:
+        snapshot = self.store.snapshot()
+        return Content(snapshot, resolve(self.store, snapshot))
+
+    def _mending(self, read: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        # The first failure may be a swap of the file under us; a second means damage.
+        for _ in range(2):
+            self.sync()
+            try:
+                return read()
+            except GraphLostError:
+                continue
+        self.sync(rebuild=True)
+        return read()

@@ -1,0 +1,124 @@
+"""A workspace's sources and cohorts with their names resolved, kept until any of them changes.
+
+Everything here can be made again from the stored tables, so it lives under ``cache/``.
+"""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphdb import progress
+from graphdb.files import checksum, fingerprint, flush, write_json
+from graphdb.report import Line, Report
+from graphdb.store import Entry, Snapshot, Store, sweep
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Raise this when a change to names or to their projection should redo what is cached.
+RULES = 1
+
+
+@dataclass(frozen=True)
+class Resolution:
+    folder: Path
+    summary: dict[str, Any]
+
+    @property
+    def disease(self) -> str:
+        """The id of the study's disease in the graph."""
+        return str(self.summary["disease"])
+
+    def digest(self, entry: Entry) -> str:
+        """Changes when the entry does, or what its names mean."""
+        return str(self.summary["entries"][entry.key]["digest"])
+
+    def report(self, entry: Entry) -> list[Line]:
+        """The whole account of a load: reading the file, then resolving its names."""
+        return [*entry.details["report"], *self.summary["entries"][entry.key]["report"]]
+
+    def table_names(self, entry: Entry) -> list[str]:
+        return list(self.summary["entries"][entry.key]["tables"])
+
+    def table(self, entry: Entry, name: str) -> "pd.DataFrame":
+        return self._read(f"{entry.folder.name}.{name}")
+
+    def genes(self) -> "pd.DataFrame":
+        return self._read("genes")
+
+    def _read(self, stem: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.read_parquet(self.folder / f"{stem}.parquet")
+
+
+def resolve(store: Store, snapshot: Snapshot, *, afresh: bool = False) -> Resolution:
+    study = snapshot.study
+    inputs = [entry.folder.name for entry in _inputs(snapshot)]
+    state = fingerprint(RULES, inputs, study.disease, study.disease_terms, study.names)
+    folder = store.path / "cache" / state
+    if not afresh and (cached := _cached(folder)):
+        return cached
+    with store.lock("cache"):
+        if not afresh and (cached := _cached(folder)):
+            return cached
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        with progress.step("Resolving names"):
+            summary = _build(snapshot, folder)
+        write_json(folder / "summary.json", summary)
+        sweep(folder.parent, keep={state})
+        return Resolution(folder, summary)
+
+
+def _inputs(snapshot: Snapshot) -> list[Entry]:
+    return [*snapshot.all("source"), *snapshot.all("cohort")]
+
+
+def _cached(folder: Path) -> Resolution | None:
+    try:
+        summary = json.loads((folder / "summary.json").read_bytes())
+        whole = all((folder / name).stat().st_size == size for name, size in summary["files"])
+    except (FileNotFoundError, ValueError):
+        return None
+    return Resolution(folder, summary) if whole else None
+
+
+def _build(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
+    from graphdb.linking import Linker
+    from graphdb.names.diseases import Diseases
+    from graphdb.projection import Projector
+
+    def write(stem: str, table: "pd.DataFrame") -> str:
+        path = folder / f"{stem}.parquet"
+        table.to_parquet(path, index=False)
+        flush(path)
+        return checksum(path)
+
+    linker = Linker(snapshot)
+    diseases = Diseases(snapshot.study.disease, snapshot.study.disease_terms)
+    projected = []
+    for entry in _inputs(snapshot):
+        report = Report()
+        tables = Projector(entry, linker, diseases, report).project()
+        checksums = {n: write(f"{entry.folder.name}.{n}", table) for n, table in tables.items()}
+        projected.append((entry, report, checksums, linker.close_entry(report)))
+
+    genes = linker.genes()
+    write("genes", genes)
+    classes = genes.set_index("id")[["symbol", "rna_class"]]
+    entries = {}
+    for entry, report, checksums, names in projected:
+        linker.report_spellings(names, report)
+        # Another file can change how an unknown gene is spelt or classed, and so what runs show.
+        names[["symbol", "rna_class"]] = classes.reindex(names["gene"]).fillna("").to_numpy()
+        checksums["names"] = write(f"{entry.folder.name}.names", names)
+        entries[entry.key] = {
+            "digest": fingerprint(entry.digest, checksums),
+            "tables": sorted(checksums),
+            "report": report.lines,
+        }
+    files = [(path.name, path.stat().st_size) for path in sorted(folder.iterdir())]
+    return {"disease": diseases.study, "entries": entries, "files": files}

@@ -1,0 +1,203 @@
+"""A cohort: its matrices and its tables, joined on one list of samples."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from graphdb.errors import InputError, suggestion
+from graphdb.report import Report
+from loaders.cohorts import aliquots, barcodes, clinical, matrix
+from loaders.cohorts.grid import read_grid
+from loaders.cohorts.joining import Join, join
+from loaders.cohorts.matrix import Assay
+from loaders.cohorts.survival import endpoint_columns
+from loaders.records import Records
+from loaders.specs import CohortSpec
+from loaders.tables.roles import RoleTable, plain, require_chosen
+
+# Scores that scripts leave beside the genes, which are computed from the outcome.
+_DERIVED = ("riskscore", "risk", "score")
+
+
+def read_cohort(spec: CohortSpec, report: Report) -> Records:
+    tables = {path: clinical.open_table(path, spec) for path in spec.samples}
+    _require_named_columns(spec, list(tables.values()))
+    assays = [_read_assay(index, spec, tables, report) for index in range(len(spec.expression))]
+    dropped, fixed = _excluded(assays, spec, tables, report), _fixed_vials(list(tables.values()))
+    assays = [aliquots.one_a_sample(assay, dropped, fixed, report) for assay in assays]
+
+    columns = pd.DataFrame(
+        [(index, name) for index, assay in enumerate(assays) for name in assay.columns],
+        columns=["matrix", "column"],
+    )
+    # The matrices of a cohort may spell a sample differently; the first spelling stands.
+    loose = columns["column"].map(barcodes.loosely)
+    loose = loose.mask(
+        loose.isin(loose[pd.concat([columns["matrix"], loose], axis=1).duplicated()]),
+        columns["column"],
+    )
+    columns["sample"] = (
+        columns["column"].map(barcodes.sample_name).groupby(loose).transform("first")
+    )
+    samples, written, columns["batch"] = _describe(
+        columns, list(tables.values()), spec, assays, report
+    )
+
+    stored = {
+        "samples": samples.reset_index(),
+        "assays": columns,
+        "features": pd.concat(a.features.assign(matrix=i) for i, a in enumerate(assays)),
+    }
+    if written.shape[1]:
+        stored["written"] = written
+    for index, assay in enumerate(assays):
+        names = columns.loc[columns["matrix"] == index, "sample"]
+        stored[f"matrix_{index}"] = pd.DataFrame(assay.values, columns=list(names))
+    groups = {str(group): int(n) for group, n in samples["group"].value_counts().items()}
+    report.add("kept", len(samples), "samples", [f"{n} {group}" for group, n in groups.items()])
+    described = [
+        {"file": a.file, "units": a.units, "rows": len(a.values), "samples": len(a.columns)}
+        for a in assays
+    ]
+    endpoints = [name.removesuffix("_event") for name in samples if name.endswith("_event")]
+    return Records(stored, {"matrices": described, "groups": groups, "endpoints": endpoints})
+
+
+def _require_named_columns(spec: CohortSpec, tables: list[RoleTable]) -> None:
+    chosen = dict(spec.columns)
+    for name, endpoint in spec.endpoints.items():
+        chosen |= {f"time of {name}": endpoint.time, f"event of {name}": endpoint.event}
+    if any(chosen.values()) and not tables:
+        raise InputError("columns and endpoints refer to a table of samples. Set samples.")
+    headers = [column for table in tables for column in table.cells.columns]
+    require_chosen(chosen, headers, " or ".join(table.sheet.name for table in tables))
+
+
+def _read_assay(
+    index: int, spec: CohortSpec, tables: dict[Path, RoleTable], report: Report
+) -> Assay:
+    path = spec.expression[index]
+    if own := tables.get(path):
+        described = {*own.roles.values(), *(c for c in own.cells.columns if plain(c) in _DERIVED)}
+        described.update(*endpoint_columns(own, spec).values())
+        grid = read_grid(path, report, not_values=frozenset(described))
+        assay = matrix.from_grid(grid, samples_in_rows=True, named_by=own.roles.get("id"))
+    else:
+        grid = read_grid(path, report)
+        known = {
+            barcodes.loosely(text)
+            for table in tables.values()
+            for name, column in table.cells.items()
+            if name in (table.cells.columns[0], table.roles.get("id")) or column.is_unique
+            for text in column.unique()
+        }
+        in_rows = (
+            spec.samples_in == "rows"
+            if spec.samples_in
+            else matrix.has_samples_in_rows(grid, known)
+        )
+        assay = matrix.from_grid(grid, samples_in_rows=in_rows)
+    units = spec.units[min(index, len(spec.units) - 1)] if spec.units else None
+    return matrix.tidy(assay, units, spec.probes, report)
+
+
+def _excluded(
+    assays: list[Assay], spec: CohortSpec, tables: dict[Path, RoleTable], report: Report
+) -> set[str]:
+    names = [name for assay in assays for name in assay.columns]
+    dropped: set[str] = set()
+    for unwanted in spec.exclude:
+        ids = [unwanted]
+        for table in tables.values():
+            ids += [name for name in table["id"][table["patient"] == unwanted] if name]
+        found = {name for name in names for one in ids if aliquots.excluded(name, one)}
+        if not found:
+            raise InputError(
+                f'exclude names "{unwanted}", which no matrix has. {suggestion(unwanted, names)}'
+            )
+        dropped |= found
+    report.list("skipped", "samples that the study excludes", sorted(dropped))
+    return dropped
+
+
+def _fixed_vials(tables: list[RoleTable]) -> set[str]:
+    return {
+        barcode.sample + barcode.vial
+        for table in tables
+        for name in table["id"][table["preservation"].str.lower().isin(["ffpe", "true", "yes"])]
+        if (barcode := barcodes.parse(name))
+    }
+
+
+def _describe(
+    columns: pd.DataFrame,
+    tables: list[RoleTable],
+    spec: CohortSpec,
+    assays: list[Assay],
+    report: Report,
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
+    """The standard and the written columns of each sample, and the batch of each column."""
+    index = pd.Index(sorted(set(columns["sample"])), name="sample")
+    parsed = [barcodes.parse(name) for name in index]
+    samples = pd.DataFrame(
+        {"patient": [b and b.patient for b in parsed], "group": [b and b.group for b in parsed]},
+        index,
+        dtype=object,
+    )
+    if spec.columns.get("group"):
+        samples["group"] = None
+    has_groups = bool(samples["group"].notna().any())
+    written, batch = pd.DataFrame(index=index), pd.Series(None, columns.index, dtype=object)
+
+    # A table of patients can be joined only after the one that says whose each sample is.
+    for table in sorted(tables, key=lambda table: "id" not in table):
+        found = join(table, samples["patient"], spec, assays[0].file)
+        report.add("read", len(table.cells), f"rows of {table.sheet.name}")
+        report.add("matched", found.matched, f'samples to its column "{found.column}"')
+        report.list("noted", "samples are not in it", index[found.of_sample.isna()])
+        report.add(
+            "skipped", len(table.cells) - len(found.ids), "of its rows, for samples in no matrix"
+        )
+        standard, raw = clinical.attributes(
+            table, found.ids, spec, report, needs_groups=samples["group"].hasnans
+        )
+        has_groups |= "group" in standard
+        if "batch" in standard:
+            batch = batch.where(
+                batch.notna(), _batches(columns, table, found, standard.pop("batch"))
+            )
+        samples = _filled(samples, standard.reindex(found.of_sample).set_axis(index))
+        written = _filled(written, raw.reindex(found.of_sample).set_axis(index))
+
+    if not has_groups:
+        samples["group"] = "tumour"
+        report.add(
+            "noted", len(samples), "samples are taken as tumours, since nothing gives groups"
+        )
+    report.list("noted", "samples have no group", index[samples["group"].isna()])
+    samples["patient"] = samples["patient"].where(samples["patient"].notna(), index)
+    return samples.loc[:, samples.notna().any() | (samples.columns == "group")], written, batch
+
+
+def _filled(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    """The columns of both; where both have a value, the earlier table's stands."""
+    shared = [name for name in later if name in earlier]
+    kept = {name: earlier[name].where(earlier[name].notna(), later[name]) for name in shared}
+    return pd.concat([earlier.assign(**kept), later.drop(columns=shared)], axis=1)
+
+
+def _batches(columns: pd.DataFrame, table: RoleTable, found: Join, by_id: pd.Series) -> pd.Series:
+    """A table of aliquots gives the batches of only those matrices that hold its aliquots."""
+
+    def full(name: str) -> str | None:
+        barcode = barcodes.parse(name)
+        return barcode.full if barcode and barcode.aliquot else None
+
+    by_aliquot = {
+        full(name): batch
+        for name, batch in zip(table.cells[found.column], table["batch"], strict=True)
+        if batch
+    }
+    by_aliquot.pop(None, None)
+    exact = columns["column"].map(lambda name: by_aliquot.get(full(name)))
+    return exact if exact.notna().any() else columns["sample"].map(found.of_sample).map(by_id)

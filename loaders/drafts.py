@@ -1,0 +1,20 @@
+"""Reads a source, a cohort or a table of features into a draft that the store can take."""
+
+from graphdb.report import Report
+from graphdb.store import Draft
+from loaders.cohorts.assemble import read_cohort
+from loaders.evidence import READERS
+from loaders.features import read_features
+from loaders.specs import CohortSpec, FeatureSpec, Spec
+
+
+def read(name: str, spec: Spec, recipe: str) -> Draft:
+    report = Report()
+    if isinstance(spec, CohortSpec):
+        records = read_cohort(spec, report)
+    elif isinstance(spec, FeatureSpec):
+        records = read_features(spec.file, report)
+    else:
+        records = READERS[spec.kind](spec, report)
+    details = {**records.details, "settings": spec.plain(), "report": report.lines}
+    return Draft(spec.section, name, spec.kind, recipe, details, records.tables)

@@ -1,0 +1,16 @@
+"""A table of node features: a row a gene, a column a feature."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from graphdb.report import Report
+from loaders.cohorts.grid import read_grid
+from loaders.records import Records, complete
+
+
+def read_features(path: Path, report: Report) -> Records:
+    grid = read_grid(path, report)
+    rows = pd.DataFrame(grid.values.astype(float), grid.labels.index, grid.columns)
+    rows.insert(0, "gene", grid.row_names())
+    return Records({"features": complete(rows, ["gene"], path, report)})

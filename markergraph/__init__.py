@@ -1,0 +1,20 @@
+"""RNA biomarkers from tumour expression data and a graph of regulatory evidence."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphdb.errors import InputError as InputError
+    from markergraph.workspace import Workspace as Workspace
+
+# Imported on first use, so that the command line starts at once.
+_PUBLIC = {"InputError": "graphdb.errors", "Workspace": "markergraph.workspace"}
+__all__ = ["InputError", "Workspace"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("markergraph")
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'markergraph' has no attribute {name!r}")
+    return getattr(importlib.import_module(_PUBLIC[name]), name)

@@ -1,0 +1,3 @@
+from markergraph.cli import main
+
+main()

@@ -1,0 +1,284 @@
+"""The command line. Commands import what they need as they start, so that help comes at once."""
+
+import sys
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import markergraph
+from graphdb import progress
+from graphdb.errors import InputError
+
+app = typer.Typer(
+    help="RNA biomarkers from tumour expression data and a graph of regulatory evidence.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Folder = Annotated[
+    Path, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace's folder.")
+]
+Neo4j = Annotated[
+    str | None,
+    typer.Option(
+        "--neo4j",
+        metavar="URI",
+        envvar="NEO4J_URI",
+        help="Keep the graph on this server, with NEO4J_USERNAME and NEO4J_PASSWORD.",
+    ),
+]
+Host = Annotated[str, typer.Option(help="Beyond this machine, set MARKERGRAPH_PASSWORD.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+Browser = Annotated[bool, typer.Option(help="Open the app in the browser.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use; all if absent.")]
+WORKSPACE = Path("markergraph-workspace")
+PORT = 8050
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    TSV = "tsv"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(markergraph.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    workspace: Folder = Path("markergraph-demo"),
+    neo4j: Neo4j = None,
+    serve: Annotated[bool, typer.Option(help="Open the finished study in the app.")] = True,
+    host: Host = "127.0.0.1",
+    port: Port = PORT,
+    browser: Browser = True,
+    jobs: Jobs = None,
+) -> None:
+    """Simulate a study, run it and open it in the app."""
+    from markergraph.demo import write_study
+
+    study = write_study(workspace, neo4j)
+    progress.say(f"The simulated inputs are beside {study}, a study file that you can copy.")
+    run(study, workspace, neo4j, None, jobs)
+    if serve:
+        markergraph.Workspace(workspace, neo4j=neo4j).serve(host=host, port=port, browser=browser)
+
+
+@app.command()
+def run(
+    study: Annotated[Path, typer.Argument(help="A study file (.toml).")],
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Just this analysis and what it needs. May repeat."),
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Load a study's inputs and run its analyses, skipping what is up to date."""
+    from markergraph.terminal import printable
+
+    finished = markergraph.Workspace(workspace, neo4j=neo4j).run(study, only=only or (), jobs=jobs)
+    for row in finished.itertuples():
+        print(printable(f"{row.name}: {row.verdict}"))
+
+
+@app.command()
+def load(
+    kind: Annotated[
+        str, typer.Argument(help="identifiers, cerna, targets, ppi, labels, genesets or cohort.")
+    ],
+    files: Annotated[list[Path], typer.Argument(help="A source each, or one cohort's matrices.")],
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    name: Annotated[str | None, typer.Option(help="From the file's name if absent.")] = None,
+    samples: Annotated[
+        list[Path] | None, typer.Option(help="A cohort's table. May repeat.")
+    ] = None,
+    proteins: Annotated[Path | None, typer.Option(help="STRING's protein.info file.")] = None,
+    disease: Annotated[str | None, typer.Option(help="Set the disease of the study.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Any key of the study file, such as columns.id=GEO_ID.",
+        ),
+    ] = None,
+) -> None:
+    """Load one source or cohort, without a study file."""
+    keys = _keys(settings or []) | {
+        k: v for k, v in (("samples", samples), ("proteins", proteins)) if v
+    }
+    if taken := {"kind", "name"} & keys.keys():
+        raise InputError(f"--set cannot give {taken.pop()}: the command has its own place for it.")
+    opened = markergraph.Workspace(workspace, neo4j=neo4j)
+    report = opened.load(kind, *files, name=name, study_disease=disease, **keys)
+    for row in opened.status().itertuples():
+        if row.name in set(report["name"]) and row.kind == kind:
+            print(f"{row.name}: {row.summary}")
+
+
+@app.command()
+def remove(
+    name: Annotated[str, typer.Argument(help="A source, cohort or run.")],
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+) -> None:
+    """Take a source, cohort or run out of the workspace."""
+    markergraph.Workspace(workspace, neo4j=neo4j).remove(name)
+    progress.say(f"Removed {name}.")
+
+
+@app.command()
+def query(
+    cypher: Annotated[str, typer.Argument(help="One statement that only reads.")],
+    parameters: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Values for $key.")
+    ] = None,
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    form: FormatOption = Format.TABLE,
+    timeout: Annotated[float, typer.Option(min=0.1, max=86_400, help="In seconds.")] = 60,
+) -> None:
+    """Run a Cypher query on the graph."""
+    from markergraph.terminal import print_table
+
+    opened = markergraph.Workspace(workspace, neo4j=neo4j)
+    print_table(opened.query(cypher, _keys(parameters or []), timeout=timeout), form)
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+) -> None:
+    """Write DIR/<analysis>/<table>.tsv for each finished analysis."""
+    opened = markergraph.Workspace(workspace, neo4j=neo4j)
+    print(*opened.export(folder), sep="\n")
+    for row in opened.status().itertuples():
+        if row.state.startswith("out of date"):
+            progress.say(f"{row.name} is {row.state}. Run the study again.")
+
+
+@app.command()
+def status(
+    name: Annotated[
+        str | None, typer.Argument(help="Show the load report of this source or cohort.")
+    ] = None,
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    names: Annotated[
+        bool, typer.Option("--names", help="List each of its gene names and how it was read.")
+    ] = False,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """Show what the workspace holds, and what it lacks."""
+    from graphdb.resolution import resolve
+    from graphdb.status import Holding, holdings, lacking
+    from graphdb.store import Store
+    from markergraph.terminal import print_rows, print_table, printable
+
+    if name or form != Format.TABLE:
+        opened = markergraph.Workspace(workspace, neo4j=neo4j)
+        table = (
+            opened.status()
+            if not name
+            else opened.names(name)
+            if names
+            else opened.load_report(name)
+        )
+        print_table(table, form)
+        return
+    store = Store(workspace)
+    store.require()
+    snapshot = store.snapshot()
+    study = snapshot.study
+    about = [study.title or "Untitled study", study.disease, "simulated" * study.simulated]
+    print(printable(" | ".join(filter(None, about))), end="\n\n")
+    print_rows(Holding._fields, holdings(snapshot, resolve(store, snapshot)))
+    if missing := lacking(snapshot):
+        print("\nNot here yet:", *missing, sep="\n  ")
+    if neo4j:
+        from contextlib import closing
+
+        from graphdb.graph import Graph
+
+        with closing(Graph(store, neo4j)) as graph:
+            graph.check()
+
+
+@app.command()
+def sync(
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="Replace another workspace's graph on the server.")
+    ] = False,
+) -> None:
+    """Rebuild the graph from the workspace."""
+    markergraph.Workspace(workspace, neo4j=neo4j).sync(take_over=take_over)
+    progress.say("The graph is up to date.")
+
+
+@app.command()
+def serve(
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    host: Host = "127.0.0.1",
+    port: Port = PORT,
+    browser: Browser = True,
+) -> None:
+    """Open the workspace in the app."""
+    markergraph.Workspace(workspace, neo4j=neo4j).serve(host=host, port=port, browser=browser)
+
+
+def _keys(pairs: list[str]) -> dict[str, Any]:
+    """``a.b=1`` as ``{"a": {"b": 1}}``. A value is read as in TOML, or else as plain text."""
+    keys: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        outer, _, inner = key.strip().partition(".")
+        if not equals or not outer or (inner and not isinstance(keys.get(outer, {}), dict)):
+            raise InputError(f'"{pair}" is not of the form key=value.')
+        try:
+            value = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        keys[outer] = {**keys.get(outer, {}), inner: value} if inner else value
+    return keys
+
+
+def main() -> None:
+    from markergraph.terminal import Bars, printable
+
+    try:
+        with progress.listening(Bars()):
+            app(prog_name="markergraph")
+    except InputError as error:
+        sys.exit(printable(f"Error: {error}"))
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        sys.exit(printable(f"Error: {error.strerror or error}{place}. What was finished is kept."))

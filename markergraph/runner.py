@@ -1,0 +1,116 @@
+"""Carries out a plan: loads what has changed, and runs what is out of date."""
+
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cache
+from importlib import metadata
+
+from graphdb import progress
+from graphdb.errors import InputError
+from graphdb.graph import Graph
+from graphdb.report import describe
+from graphdb.resolution import resolve
+from graphdb.staleness import Needs, changed_inputs, inputs_of
+from graphdb.store import Draft, Entry, StudyInfo
+from loaders.specs import Spec
+from markergraph.study import Plan, placed
+from ml import analyses, parallel
+from ml.analysis import Context, Parameters, features_source
+
+RECORDED_PACKAGES = ("markergraph", "numpy", "scipy", "pandas", "numba", "scikit-learn", "torch")
+
+
+@cache
+def _version(package: str) -> str:
+    return metadata.version(package)
+
+
+def run(graph: Graph, plan: Plan, jobs: int | None) -> dict[str, bool]:
+    """Whether each analysis had to be run."""
+    stored = graph.store.snapshot()
+    if stored.study.title not in (None, plan.study.title):
+        raise InputError(
+            f'{graph.store.path} holds the study "{stored.study.title}", not '
+            f'"{plan.study.title}". Give this one a workspace of its own with -w.'
+        )
+    with parallel.using(jobs):
+        load(graph, plan.inputs, plan.study)
+        others = [
+            e.name
+            for e in stored.all("source")
+            if e.kind != "features" and e.name not in plan.sources_named
+        ]
+        if others and plan.sources_named:
+            progress.say(
+                f"Also in the workspace, and used: {', '.join(others)}. "
+                '"markergraph remove NAME" takes a source out.'
+            )
+        try:
+            return {name: _analyse(graph, name, params) for name, params in plan.analyses.items()}
+        finally:
+            graph.sync()
+
+
+def load(graph: Graph, inputs: Sequence[tuple[str, Spec]], study: StudyInfo) -> list[Entry]:
+    """Store the inputs that have changed: all of them or, if one cannot be read, none."""
+    graph.check()
+    stored = graph.store.snapshot()
+    recipes = [(name, spec, spec.recipe(_version("markergraph"))) for name, spec in inputs]
+    changed = [
+        (name, spec, recipe)
+        for name, spec, recipe in recipes
+        if (entry := stored.find(spec.section, name)) is None or entry.recipe != recipe
+    ]
+    drafts = parallel.each("Reading files", lambda task: _read(*task), changed) if changed else []
+    snapshot = graph.store.commit(drafts, study=study)
+    resolution = resolve(graph.store, snapshot)
+    for draft in drafts:
+        lines = map(describe, resolution.report(snapshot.get(draft.section, draft.name)))
+        progress.say("\n  ".join([f"Loaded {draft.name} ({draft.kind})", *lines]))
+    return [snapshot.get(spec.section, name) for name, spec in inputs]
+
+
+def _read(name: str, spec: Spec, recipe: str) -> Draft:
+    from loaders import drafts
+
+    with placed(f'The {spec.section} "{name}"'):
+        return drafts.read(name, spec, recipe)
+
+
+def _analyse(graph: Graph, name: str, params: Parameters) -> bool:
+    snapshot = graph.store.snapshot()
+    resolution = resolve(graph.store, snapshot)
+    recipe = params.recipe(_version("markergraph"))
+    earlier = snapshot.find("run", name)
+    if earlier and earlier.recipe == recipe and not changed_inputs(earlier, snapshot, resolution):
+        progress.say(f"{name} is up to date.")
+        return False
+
+    started, method = time.monotonic(), analyses.method(params.method)
+    with placed(f'The analysis "{name}"'), progress.step(f"Running {name}"):
+        inputs = method.pull(Context(name, graph, snapshot, resolution), params)
+        result = method.fit(inputs, params, None)
+    needs = _needs(name, params)
+    details = {
+        "title": method.title,
+        "parameters": params.plain(),
+        "verdict": result.verdict,
+        "notes": result.notes,
+        "needs": needs,
+        "inputs": inputs_of(needs, snapshot, resolution),
+        "versions": {package: _version(package) for package in RECORDED_PACKAGES},
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seconds": round(time.monotonic() - started, 1),
+    }
+    graph.store.commit([Draft("run", name, params.method, recipe, details, result.tables)])
+    progress.say("\n  ".join([f"Ran {name} in {details['seconds']} s", *result.notes]))
+    return True
+
+
+def _needs(name: str, params: Parameters) -> Needs:
+    keys = [f"cohort:{cohort}" for cohort in params.cohorts()]
+    keys += [f"run:{run}" for run in params.upstream()]
+    if params.feature_file():
+        keys.append(f"source:{features_source(name)}")
+    return Needs(kinds=list(params.evidence), keys=keys)

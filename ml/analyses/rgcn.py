@@ -1,0 +1,64 @@
+"""GCBRGCN: a relational graph network over ceRNA axes, taught by the known markers."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from graphdb.errors import InputError
+from ml.analysis import Context, Method, Result
+from ml.models import node_baselines
+from ml.models.node_task import Scorer
+from ml.ranking import results
+from ml.ranking.network import Network, RankingParameters, members, pull_axes, pull_network
+
+
+class RgcnParameters(RankingParameters):
+    layers: int = Field(default=3, ge=1, le=8)
+    """Graph convolutions."""
+    width: int = Field(default=100, ge=2, le=1024)
+    """Of the hidden layers."""
+    dropout: float = Field(default=0.6, ge=0, le=0.95)
+    """After each hidden layer."""
+    epochs: int = Field(default=100, ge=1, le=10_000)
+    """All are run; none is picked by its score."""
+    learning_rate: float = Field(default=0.01, gt=0, le=1)
+    """Of Adam."""
+
+    @model_validator(mode="after")
+    def _has_features(self) -> Self:
+        if not self.cohort and not self.features:
+            raise ValueError('set cohort = "...", or features to a table of node features.')
+        return self
+
+
+def pull(context: Context, params: RgcnParameters) -> Network:
+    axes = pull_axes(context, params)
+    if axes.empty:
+        raise InputError('There is no ceRNA network. Add a source with kind = "cerna".')
+    return pull_network(context, params, axes, members(axes))
+
+
+def fit(network: Network, params: RgcnParameters, samples: Sequence[str] | None) -> Result:
+    from ml.models import rgcn
+    from ml.models.graph_training import Schedule
+
+    nodes, tables = network.nodes(samples)
+    if not nodes.measured.any():
+        raise InputError(
+            "No gene of the network has expression or features. If one file has Ensembl ids and "
+            'another symbols, add a source with kind = "identifiers".'
+        )
+    schedule = Schedule(
+        params.layers, params.width, params.dropout, params.epochs, params.learning_rate
+    )
+    scorer: Scorer = partial(rgcn.score, schedule=schedule)
+    compared = results.paper_baselines(schedule) if params.baselines else {}
+    scorers = {"rgcn": scorer, **compared, **node_baselines.SIMPLE}
+    validation = results.cross_validate(network, nodes, params, scorers)
+    genes = results.gene_table(network, validation, "rgcn")
+    return results.summarise(network, params, validation, scorer, genes, tables)
+
+
+METHOD = Method("GCBRGCN", RgcnParameters, pull, fit)

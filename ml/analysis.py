@@ -1,0 +1,93 @@
+"""What an analysis is: its parameters, a ``pull`` that reads the store, and a pure ``fit``."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+import pandas as pd
+from pydantic import Field
+
+from graphdb.cohorts import Cohort, read_cohort
+from graphdb.graph import Graph
+from graphdb.resolution import Resolution
+from graphdb.settings import Settings
+from graphdb.store import Snapshot
+
+
+class Parameters(Settings):
+    """The keys of an ``[analyses.NAME]`` table."""
+
+    # The kinds of source that the method reads; a change in any of them outdates its runs.
+    evidence: ClassVar[tuple[str, ...]] = ("identifiers",)
+
+    method: str
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """Of everything random in the analysis; the study's seed if absent."""
+
+    def cohorts(self) -> list[str]:
+        return []
+
+    def upstream(self) -> list[str]:
+        """The analyses whose results this one takes up."""
+        return []
+
+    def feature_file(self) -> Path | None:
+        return None
+
+
+def features_source(analysis: str) -> str:
+    """The name under which an analysis's table of features is stored."""
+    return f"{analysis[:55]}.features"
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the analysis called ``name`` can read."""
+
+    name: str
+    graph: Graph
+    snapshot: Snapshot
+    resolution: Resolution
+
+    def cohort(self, name: str) -> Cohort:
+        return read_cohort(self.snapshot.get("cohort", name), self.resolution)
+
+    def features(self) -> pd.DataFrame:
+        entry = self.snapshot.get("source", features_source(self.name))
+        return self.resolution.table(entry, "features").set_index("gene")
+
+
+@dataclass(frozen=True)
+class Result:
+    """``verdict`` says in plain words what was found; ``notes``, what was left out or assumed."""
+
+    tables: dict[str, pd.DataFrame]
+    verdict: str
+    notes: list[str] = field(default_factory=list)
+
+
+P = TypeVar("P", bound=Parameters)
+Inputs = TypeVar("Inputs")
+
+
+@dataclass(frozen=True)
+class Method(Generic[P, Inputs]):
+    """``fit`` touches no store, and uses only the given samples (all, if None).
+
+    So validation can repeat it on each training fold, on any worker.
+    """
+
+    title: str
+    parameters: type[P]
+    pull: Callable[[Context, P], Inputs]
+    fit: Callable[[Inputs, P, Sequence[str] | None], Result]
+
+
+def ranked(genes: pd.DataFrame, *tie_breaks: str) -> pd.DataFrame:
+    """A ``genes`` table: best score first, ties by gene id, the standard columns leading."""
+    by = ["score", *tie_breaks, "gene"]
+    genes = genes.sort_values(by, ascending=[key == "gene" for key in by], ignore_index=True)
+    leading = ["gene", "symbol", "rna_class", "score", "rank", "selected"]
+    genes["rank"] = genes.index + 1
+    return genes[[*leading, *genes.columns.difference(leading, sort=False)]]

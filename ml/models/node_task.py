@@ -1,0 +1,48 @@
+"""A network whose nodes are to be scored, as plain arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ml.arrays import BoolArray, FloatArray, IntArray
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """``relations`` are edge lists of shape (2, n), senders above receivers. No labels are here."""
+
+    features: FloatArray
+    measured: BoolArray
+    classes: IntArray
+    degrees: FloatArray
+    relations: tuple[IntArray, ...]
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    @property
+    def inputs(self) -> FloatArray:
+        """The features, with a flag for the nodes that have none."""
+        return np.column_stack([self.features, ~self.measured]).astype(np.float32)
+
+    def subgraph(self, keep: BoolArray) -> Self:
+        position = np.cumsum(keep) - 1
+        relations = tuple(position[edges[:, keep[edges].all(axis=0)]] for edges in self.relations)
+        parts = (self.features, self.measured, self.classes, self.degrees)
+        features, measured, classes, degrees = (part[keep] for part in parts)
+        return type(self)(features, measured, classes, degrees, relations)
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that a model is told of the labels, so it cannot see those of the other nodes."""
+
+    nodes: IntArray
+    labels: BoolArray
+    seed: int
+
+
+# Every node's probability of being a marker.
+Scorer = Callable[[Nodes, Training], FloatArray]

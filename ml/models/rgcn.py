@@ -1,0 +1,84 @@
+"""The relational graph convolution of Schlichtkrull et al. (2018), as GCBRGCN uses it."""
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from ml.arrays import FloatArray, IntArray
+from ml.models.graph_training import Schedule, probabilities, train
+from ml.models.node_task import Nodes, Training
+
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
+
+
+class Neighbourhoods:
+    """The mean over each relation's neighbours, as one sparse matrix built once.
+
+    It has a row only for the nodes that receive a relation. In a ceRNA network each relation
+    reaches one class of RNA, so most of the dense products are saved too.
+    """
+
+    def __init__(self, relations: Sequence[IntArray], n_nodes: int) -> None:
+        blocks, receivers = [], []
+        for senders, targets in relations:
+            receiving, row, degree = np.unique(targets, return_inverse=True, return_counts=True)
+            shape = (len(receiving), n_nodes)
+            blocks.append(sparse.csr_array((1 / degree[row], (row, senders)), shape, np.float32))
+            receivers.append(receiving)
+        means = sparse.vstack(blocks, format="csr")
+        self.sizes = [len(receiving) for receiving in receivers]
+        self.receivers = torch.from_numpy(np.concatenate(receivers)).long()
+        self.means, self.transposed = _tensor(means), _tensor(means.T.tocsr())
+
+
+class RelationalConv(nn.Module):
+    """Equal to PyTorch Geometric's ``RGCNConv`` with its defaults, on a fixed graph."""
+
+    def __init__(self, neighbourhoods: Neighbourhoods, n_inputs: int, n_outputs: int) -> None:
+        super().__init__()
+        self._neighbourhoods = neighbourhoods
+        bound = (6 / (n_inputs + n_outputs)) ** 0.5
+        shape = (len(neighbourhoods.sizes), n_inputs, n_outputs)
+        self.weight = nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
+        self.root = nn.Parameter(torch.empty(shape[1:]).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(n_outputs))
+
+    def forward(self, values: Tensor) -> Tensor:
+        graph = self._neighbourhoods
+        means = torch.split(_NeighbourMeans.apply(values, graph), graph.sizes)
+        messages = torch.cat([m @ weight for m, weight in zip(means, self.weight, strict=True)])
+        return torch.addmm(self.bias, values, self.root).index_add_(0, graph.receivers, messages)
+
+
+def score(nodes: Nodes, training: Training, schedule: Schedule) -> FloatArray:
+    layer = partial(RelationalConv, Neighbourhoods(nodes.relations, len(nodes)))
+    return probabilities(train(layer, nodes, training, schedule), nodes)
+
+
+class _NeighbourMeans(torch.autograd.Function):
+    """Torch would transpose the matrix again on every backward pass."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, graph: Neighbourhoods) -> Tensor:
+        ctx.graph = graph
+        return graph.means @ values
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return ctx.graph.transposed @ gradients[0], None
+
+
+def _tensor(matrix: sparse.csr_array) -> Tensor:
+    return torch.sparse_csr_tensor(
+        torch.from_numpy(matrix.indptr.astype(np.int32)),
+        torch.from_numpy(matrix.indices.astype(np.int32)),
+        torch.from_numpy(matrix.data),
+        matrix.shape,
+        check_invariants=False,
+    )

@@ -1,0 +1,104 @@
+"""The tables and the verdict of a run that ranks a network's genes."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ml.analysis import Result, ranked
+from ml.models import node_baselines
+from ml.models.node_task import Nodes, Scorer
+from ml.ranking.ablation import ablate
+from ml.ranking.network import Network, RankingParameters
+from ml.ranking.validation import Validation, make_splits, validate
+from ml.stats.roc import THRESHOLD
+
+if TYPE_CHECKING:
+    from ml.models.graph_training import Schedule
+
+# Differences in AUC smaller than this are not worth calling a win.
+MARGIN = 0.01
+
+
+def paper_baselines(schedule: "Schedule") -> dict[str, Scorer]:
+    from ml.models import graph_baselines
+
+    graph_models: dict[str, Scorer] = {
+        name: partial(graph_baselines.score, name, schedule=schedule)
+        for name in ("han", "gcn", "gat")
+    }
+    return graph_models | node_baselines.ON_FEATURES
+
+
+def cross_validate(
+    network: Network, nodes: Nodes, params: RankingParameters, scorers: Mapping[str, Scorer]
+) -> Validation:
+    labels, judged = (network.genes[column].to_numpy(bool) for column in ("label", "judged"))
+    splits = make_splits(
+        labels, judged, nodes.classes, folds=params.folds, repeats=params.repeats, seed=params.seed
+    )
+    return validate(scorers, nodes, labels, splits)
+
+
+def gene_table(network: Network, validation: Validation, model: str) -> pd.DataFrame:
+    genes = network.genes.drop(columns="judged").reset_index()
+    genes["score"] = validation.held_out(model).mean(axis=0)
+    genes["novel"] = genes["selected"] = (genes["score"] >= THRESHOLD) & (genes["label"] == 0)
+    genes["measured"] = validation.nodes.measured
+    return genes
+
+
+def summarise(
+    network: Network,
+    params: RankingParameters,
+    validation: Validation,
+    scorer: Scorer,
+    genes: pd.DataFrame,
+    tables: dict[str, pd.DataFrame],
+) -> Result:
+    model = params.method
+    metrics = validation.metrics(params.cohort[0] if params.cohort else "features")
+    tables = {"genes": ranked(genes), "metrics": metrics, **validation.paper_tables(), **tables}
+    if params.ablation:
+        tables["ablation"] = ablate(validation, model, scorer)
+
+    classes = ", ".join(f"{n:,} {name}" for name, n in genes["rna_class"].value_counts().items())
+    notes = [
+        f"The network has {len(genes):,} genes ({classes}); {genes['label'].sum():,} are known "
+        f"markers of {network.disease}, and {genes['measured'].sum():,} have features.",
+        *network.notes,
+    ]
+    if "contrasts" in tables:
+        unused = tables["contrasts"][~tables["contrasts"]["used"]]
+        notes += [
+            f'The contrast "{row.contrast}" is left out: {row.reason}'
+            for row in unused.itertuples()
+        ]
+    return Result(tables, _verdict(metrics, model, int(genes["novel"].sum())), notes)
+
+
+def _verdict(metrics: pd.DataFrame, model: str, novel: int) -> str:
+    cv = metrics[metrics["evaluation"] == "cv"].pivot(
+        index="model", columns="metric", values="value"
+    )
+    overall, within = cv["auc"], cv["auc_within_class"]
+    sentences = [
+        f"On genes whose labels it did not see, the model reaches AUC {overall[model]:.2f}, and "
+        f"{within[model]:.2f} among genes of the same RNA class."
+    ]
+    if overall["rna_class"] - 0.5 > (overall[model] - 0.5) / 2:
+        share = "all" if overall["rna_class"] >= overall[model] else "most"
+        sentences.append(
+            f"RNA class alone gives {overall['rna_class']:.2f}, which explains {share} of that AUC."
+        )
+    rival = within[["degree", "measured"]].fillna(0).idxmax()
+    simpler = (
+        "counting each gene's edges" if rival == "degree" else "asking which genes were measured"
+    )
+    lead = within[model] - within[rival]
+    outcome = "beats" if lead > MARGIN else "loses to" if lead < -MARGIN else "does no better than"
+    if pd.notna(lead):
+        sentences.append(f"Within class it {outcome} simply {simpler} ({within[rival]:.2f}).")
+    sentences.append(f"{novel:,} genes that are not known markers score {THRESHOLD} or more.")
+    return " ".join(sentences)

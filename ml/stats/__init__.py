@@ -1,0 +1,1 @@
+"""Statistics, array in and array out. Matrices are genes by samples."""
