@@ -24,6 +24,11 @@ def genes(graph: Graph, ids: Sequence[str]) -> pd.DataFrame:
     return rows.set_index("gene").reindex(pd.Index(ids, name="gene"))
 
 
+def unrecognised(graph: Graph) -> list[str]:
+    """Genes that are known only by a name in some file."""
+    return sorted(graph.read("MATCH (g:Gene) WHERE NOT g.recognised RETURN g.id AS gene")["gene"])
+
+
 def axes(graph: Graph, disease: str) -> pd.DataFrame:
     """Each distinct ``lncrna, mirna, mrna`` (which may be missing), and if it is ``in_disease``."""
     members = graph.read(

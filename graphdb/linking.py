@@ -125,7 +125,8 @@ class Linker:
             (g.id, g.symbol, g.name or None, g.rna_class or self._voted_class(g.id), g.aliases)
             for _, g in sorted(genes.items())
         ]
-        return pd.DataFrame(rows, columns=["id", "symbol", "name", "rna_class", "aliases"])
+        table = pd.DataFrame(rows, columns=["id", "symbol", "name", "rna_class", "aliases"])
+        return table.assign(recognised=~table["id"].isin(self._spellings))
 
     def _symbol(self, gene: str) -> str:
         if known := self.resolver.catalogue.genes.get(gene):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Raise this when a change to names or to their projection should redo what is cached.
-RULES = 1
+RULES = 2
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,13 @@ RNA_CLASSES = ("mRNA", "lncRNA", "miRNA", "circRNA", "other")
 
 # Every node also has an `id`, its key.
 NODES: dict[str, dict[str, PropertyType]] = {
-    "Gene": {"symbol": "STRING", "name": "STRING", "rna_class": "STRING", "aliases": "STRING[]"},
+    "Gene": {
+        "symbol": "STRING",
+        "name": "STRING",
+        "rna_class": "STRING",
+        "aliases": "STRING[]",
+        "recognised": "BOOLEAN",
+    },
     "Axis": {"source": "STRING", "pmid": "STRING"},
     "Disease": {"name": "STRING"},
     "Pathway": {"term": "STRING", "name": "STRING", "source": "STRING"},

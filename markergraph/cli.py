@@ -78,11 +78,13 @@ def demo(
     """Simulate a study, run it and open it in the app."""
     from markergraph.demo import write_study
 
-    study = write_study(workspace, neo4j)
+    opened = markergraph.Workspace(workspace, neo4j=neo4j)
+    opened.check()
+    study = write_study(workspace)
     progress.say(f"The simulated inputs are beside {study}, a study file that you can copy.")
     run(study, workspace, neo4j, None, jobs)
     if serve:
-        markergraph.Workspace(workspace, neo4j=neo4j).serve(host=host, port=port, browser=browser)
+        opened.serve(host=host, port=port, browser=browser)
 
 
 @app.command()
@@ -222,12 +224,7 @@ def status(
     if missing := lacking(snapshot):
         print("\nNot here yet:", *missing, sep="\n  ")
     if neo4j:
-        from contextlib import closing
-
-        from graphdb.graph import Graph
-
-        with closing(Graph(store, neo4j)) as graph:
-            graph.check()
+        markergraph.Workspace(workspace, neo4j=neo4j).check()
 
 
 @app.command()

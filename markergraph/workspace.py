@@ -158,6 +158,11 @@ class Workspace:
         """A cohort's samples, with their groups, clinical values and survival in days."""
         return self._existing().snapshot().get("cohort", cohort).table("samples")
 
+    def check(self) -> None:
+        """Raise ``InputError`` if the server cannot be reached, or shows another workspace."""
+        with self._graph(must_exist=False) as graph:
+            graph.check()
+
     def sync(self, *, take_over: bool = False) -> None:
         """Rebuild the graph. ``take_over`` replaces another workspace's graph on the server."""
         with self._graph(take_over=take_over) as graph:

@@ -184,7 +184,9 @@ class Resolver:
     def _fits(self, gene: str, expected: str) -> bool:
         actual = self.catalogue.genes[gene].rna_class
         # Pseudogenes are classed "other", and are reported both as sponges and as targets.
-        return not expected or actual in (expected, "") or (actual == "other" and expected != "miRNA")
+        return (
+            not expected or actual in (expected, "") or (actual == "other" and expected != "miRNA")
+        )
 
     def _symbols(self, genes: set[str]) -> tuple[str, ...]:
         return tuple(sorted({self.catalogue.genes[gene].symbol for gene in genes}))

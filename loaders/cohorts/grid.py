@@ -69,7 +69,7 @@ def read_grid(path: Path, report: Report, *, not_values: frozenset[str] = frozen
         dtype=types,
         decimal=mark or ".",
         keep_default_na=False,
-        na_values={at: _NOTHING for at in numeric},
+        na_values=dict.fromkeys(numeric, _NOTHING),
     )
 
     labels = table.iloc[:, text].fillna("").apply(lambda column: cells.blanked(column.str.strip()))

@@ -1,16 +1,21 @@
 """The three graph networks that GCBRGCN is compared to, built from PyTorch Geometric's layers."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import GATConv, GCNConv, HANConv
 
 from ml.arrays import FloatArray, IntArray
 from ml.models.graph_training import Schedule, probabilities, train
 from ml.models.node_task import Nodes, Training
+
+with warnings.catch_warnings():
+    # Its import uses parts of torch that are on their way out, which our users can do nothing about.
+    warnings.simplefilter("ignore")
+    from torch_geometric.nn import GATConv, GCNConv, HANConv
 
 
 class _OneRelation(nn.Module):

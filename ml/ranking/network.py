@@ -161,6 +161,14 @@ def _label(genes: pd.DataFrame, context: Context, folds: int) -> list[str]:
             f"{unlabelled:,} genes have no label and stand in for negatives. Unlabelled is not the "
             "same as negative: some are markers that nobody has reported yet."
         )
+    # Such a gene may be a famous one under a loose name ("p21"), which no label could reach.
+    unknown = genes.index.isin(evidence.unrecognised(context.graph)) & ~positive & ~negative
+    if unknown.any() and context.snapshot.all("source", "identifiers"):
+        genes.loc[unknown, "status"] = "name not recognised"
+        notes.append(
+            f"{unknown.sum():,} of the unlabelled have names that the identifiers do not know "
+            f"({some(genes['symbol'][unknown])}). The study's [names] table can say what they mean."
+        )
     if (disputed := positive & denied).any():
         notes.append(
             f"The labels disagree on {disputed.sum()} genes, which count as markers: "

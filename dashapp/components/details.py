@@ -1,0 +1,76 @@
+"""What the side panel says of a gene, or of an edge."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+
+from dashapp.address import View, link
+from dashapp.data import Data
+from dashapp.wording import RELATIONS, number
+from graphdb import subnetwork
+from graphdb.errors import some
+
+
+def of_gene(data: Data, gene: str, view: View, seeds: list[str]) -> list[Any]:
+    about = data.index.genes.loc[gene]
+    aliases = [] if about["aliases"] is None else list(about["aliases"])
+    sources = data.markers().get(gene)
+    disease = data.resolution.disease
+    lines = [
+        dmc.Group(
+            [
+                dmc.Title(about["symbol"], order=3, size="h4"),
+                dmc.Badge(about["rna_class"], variant="light", tt="none"),
+            ],
+            gap="xs",
+        ),
+        dmc.Text(about["name"], size="sm") if about["name"] else None,
+        dmc.Text(f"Also {some(aliases, 5)}", size="xs", c="gray.7") if aliases else None,
+        dmc.Text(
+            f"Known marker of {disease}, in {sources}."
+            if sources
+            else f"Not a known marker of {disease}.",
+            size="sm",
+        ),
+    ]
+    for run in data.rankings():
+        scores = data.scores(run)
+        if gene in scores.index:
+            row = scores.loc[gene]
+            value = (
+                f"log2 fold change {number(row['log2fc'])}"
+                if "log2fc" in row
+                else f"score {number(row['score'])}"
+            )
+            name = dmc.Anchor(run.name, href=link("/results", run=run.name), size="sm")
+            lines.append(
+                dmc.Text([name, f": rank {row['rank']:,} of {len(scores):,}, {value}"], size="sm")
+            )
+    if seeds != [gene]:
+        actions = [dmc.Anchor("Centre on it", href=view.link("/network", gene=gene), size="sm")]
+        if gene not in seeds:
+            actions.append(
+                dmc.Anchor(
+                    "Add its neighbours", href=view.link("/network", gene=[*seeds, gene]), size="sm"
+                )
+            )
+        lines.append(dmc.Group(actions, gap="md"))
+    return lines
+
+
+def of_edge(data: Data, start: str, end: str, relation: str) -> list[Any]:
+    rows = subnetwork.edges(
+        data.graph, [start, end], subnetwork.Filters([relation]), both_ends=True
+    )
+    rows = rows[(rows["start"] == start) & (rows["end"] == end)]
+    symbols = data.index.genes["symbol"]
+    lines = [
+        dmc.Title(f"{symbols[start]} {RELATIONS[relation]} {symbols[end]}", order=3, size="h5")
+    ]
+    for source, own in rows.groupby("source"):
+        papers = own["pmid"].dropna()
+        facts = [f"confidence {number(score)}" for score in own["score"] if pd.notna(score)]
+        facts += [f"PMID {some(papers, 8)}"] if len(papers) else []
+        lines.append(dmc.Text(", ".join([str(source), *facts]), size="sm"))
+    return lines

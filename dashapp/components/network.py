@@ -1,0 +1,184 @@
+"""A subnetwork drawn by Cytoscape, and the legend that explains it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import dash_cytoscape as cyto
+import dash_mantine_components as dmc
+import numpy as np
+import pandas as pd
+from dash import html
+
+from dashapp.positions import positions
+from dashapp.wording import RELATIONS
+from graphdb.subnetwork import Subnetwork
+
+SHAPES = {
+    "mRNA": "ellipse",
+    "lncRNA": "round-rectangle",
+    "miRNA": "diamond",
+    "circRNA": "hexagon",
+    "other": "triangle",
+}
+# From the palette of Okabe and Ito, which colour-blind readers can tell apart.
+EDGE_COLOURS = {"SPONGES": "#009e73", "TARGETS": "#cc79a7", "INTERACTS": "#8d99a6"}
+KNOWN_RING, NOVEL_RING, NO_VALUE = "#1b1f24", "#e69f00", "#dee2e6"
+PIXELS_AN_EDGE = 135
+WIDENING = 1.35
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """``values`` by gene, shown on a ramp through ``colours`` from ``low`` to ``high``."""
+
+    title: str
+    values: pd.Series
+    low: float
+    high: float
+    colours: tuple[str, ...]
+
+    def colour(self, gene: str) -> str:
+        value = self.values.get(gene)
+        if pd.isna(value):
+            return NO_VALUE
+        stops = np.linspace(self.low, self.high, len(self.colours))
+        channels = zip(*(bytes.fromhex(colour[1:]) for colour in self.colours), strict=True)
+        return "#" + bytes(round(np.interp(value, stops, channel)) for channel in channels).hex()
+
+
+def colouring(scores: pd.DataFrame | None, run: str) -> Colouring:
+    if scores is not None and "log2fc" in scores:
+        return Colouring(
+            f"log2 fold change in {run}", scores["log2fc"], -3, 3, ("#2166ac", "#f7f7f7", "#b2182b")
+        )
+    values = pd.Series(dtype=float) if scores is None else scores["score"]
+    high = 1.0 if values.empty or values.max() <= 1 else float(values.max())
+    return Colouring(f"Score in {run}", values, 0, high, ("#ffffff", "#c6dbef", "#2b7bba"))
+
+
+def elements(
+    network: Subnetwork, colours: Colouring, known: pd.Index, novel: pd.Index
+) -> list[dict[str, Any]]:
+    genes = network.genes
+    pairs = network.edges.drop_duplicates(["start", "end", "relation"])
+    ends = np.array([genes.index.get_indexer(pairs[end]) for end in ("start", "end")])
+    at_seed = genes["seed"].to_numpy()[ends].any(axis=0) | genes["seed"].all()
+    # Short outer edges keep a sparse network compact, but would pull a dense one into a knot.
+    points = positions(
+        len(genes), ends, np.where(at_seed, 1.0, 0.7 if len(pairs) < 2.5 * len(genes) else 1.3)
+    ) * [
+        PIXELS_AN_EDGE * WIDENING,
+        PIXELS_AN_EDGE,
+    ]
+    nodes = [
+        {
+            "data": {
+                "id": gene,
+                "label": symbol,
+                "shape": SHAPES[rna_class],
+                "colour": colours.colour(gene),
+            },
+            "position": {"x": round(x), "y": round(y)},
+            "classes": " ".join(
+                ["seed"] * seed + ["known"] * (gene in known) + ["novel"] * (gene in novel)
+            ),
+        }
+        for (gene, symbol, rna_class, seed), (x, y) in zip(genes.itertuples(), points, strict=True)
+    ]
+    edges = [
+        {
+            "data": {
+                "id": f"{relation}\t{start}\t{end}",
+                "source": start,
+                "target": end,
+                "relation": relation,
+            },
+            "classes": relation if near else f"{relation} distant",
+        }
+        for (start, end, relation), near in zip(
+            pairs[["start", "end", "relation"]].to_numpy(), at_seed, strict=True
+        )
+    ]
+    return nodes + edges
+
+
+def drawing(component_id: str, drawn: list[dict[str, Any]]) -> Any:
+    return cyto.Cytoscape(
+        id=component_id,
+        elements=drawn,
+        layout={"name": "preset", "fit": True, "padding": 28},
+        stylesheet=_stylesheet(),
+        minZoom=0.05,
+        maxZoom=1.6,
+        responsive=True,
+        style={"width": "100%", "height": "max(100vh - 250px, 440px)"},
+    )
+
+
+def legend(network: Subnetwork, colours: Colouring) -> Any:
+    def item(kind: str, text: str, **style: str) -> Any:
+        return dmc.Group(
+            [html.Span(className=f"key {kind}", style=style), dmc.Text(text, size="sm")],
+            gap=6,
+            wrap="nowrap",
+        )
+
+    classes = [
+        item(shape, name)
+        for name, shape in SHAPES.items()
+        if name in set(network.genes["rna_class"])
+    ]
+    rings = [
+        item("ring", "known marker", borderColor=KNOWN_RING),
+        item("ring dashed", "novel candidate", borderColor=NOVEL_RING),
+    ]
+    lines = [
+        item("line", RELATIONS[name], background=colour) for name, colour in EDGE_COLOURS.items()
+    ]
+    ramp = [
+        dmc.Text(colours.title, size="sm"),
+        html.Div(
+            className="ramp",
+            style={"background": f"linear-gradient(90deg, {', '.join(colours.colours)})"},
+        ),
+        dmc.Group(
+            [dmc.Text(f"{end:.3g}", size="xs") for end in (colours.low, colours.high)],
+            justify="space-between",
+        ),
+        item("ellipse", "no value", background=NO_VALUE),
+    ]
+    groups = [dmc.Group(group, gap="4px 14px") for group in (classes, rings, lines)]
+    return dmc.Stack([*groups, dmc.Stack(ramp, gap=2) if len(colours.values) else None], gap="xs")
+
+
+def _stylesheet() -> list[dict[str, Any]]:
+    node = {
+        "label": "data(label)",
+        "shape": "data(shape)",
+        "background-color": "data(colour)",
+        "width": 26,
+        "height": 26,
+        "border-width": 1,
+        "border-color": "#868e96",
+        "font-size": 16,
+        "min-zoomed-font-size": 6,
+        "text-valign": "bottom",
+        "text-margin-y": 4,
+        "text-outline-color": "white",
+        "text-outline-width": 2.5,
+    }
+    styles: dict[str, dict[str, Any]] = {
+        "node": node,
+        "node[shape = 'diamond']": {"width": 32, "height": 32},
+        "node.seed": {"width": 42, "height": 42, "font-weight": "bold", "font-size": 18},
+        ".known": {"border-width": 3.5, "border-color": KNOWN_RING},
+        ".novel": {"border-width": 3.5, "border-color": NOVEL_RING, "border-style": "dashed"},
+        "edge": {"width": 1.8, "curve-style": "straight"},
+        ".distant": {"width": 1.2, "opacity": 0.55},
+        ".SPONGES": {"target-arrow-shape": "tee"},
+        ".TARGETS": {"target-arrow-shape": "triangle"},
+        ":selected": {"underlay-color": "#339af0", "underlay-opacity": 0.3, "underlay-padding": 6},
+    }
+    for name, colour in EDGE_COLOURS.items():
+        styles[f"edge.{name}"] = {"line-color": colour, "target-arrow-color": colour}
+    return [{"selector": selector, "style": style} for selector, style in styles.items()]

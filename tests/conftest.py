@@ -1,0 +1,104 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from markergraph import Workspace
+from markergraph.demo import write_study
+from tests.server.launch import PASSWORD, Neo4jServer
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+# A developer's own server and password must never be touched by a test.
+for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "MARKERGRAPH_PASSWORD"):
+    os.environ.pop(name, None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+def folder_from(variable, holding):
+    folder = os.environ.get(variable)
+    if not folder or not Path(folder).is_dir():
+        pytest.skip(f"set {variable} to a folder with {holding}")
+    return Path(folder).resolve()
+
+
+def program(*names):
+    for name in names:
+        if found := shutil.which(name):
+            return found
+    pytest.skip(f"{names[0]} is not installed")
+
+
+@pytest.fixture(scope="session")
+def real():
+    return folder_from("MARKERGRAPH_TEST_DATA", "the real data/ and studies/")
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    jars = folder_from("MARKERGRAPH_TEST_NEO4J", "the jars that tests/server/pom.xml names")
+    server = Neo4jServer(program("java"), jars, tmp_path_factory.mktemp("neo4j"))
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def neo4j(neo4j_server, monkeypatch):
+    """An empty server."""
+    neo4j_server.empty()
+    monkeypatch.setenv("NEO4J_PASSWORD", PASSWORD)
+    return neo4j_server
+
+
+@pytest.fixture(params=["embedded", "neo4j"])
+def workspace(request, tmp_path):
+    """An empty workspace, on each engine in turn."""
+    uri = request.getfixturevalue("neo4j").uri if request.param == "neo4j" else None
+    return Workspace(tmp_path / "workspace", neo4j=uri)
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo, run once. Tests only read it."""
+    workspace = Workspace(tmp_path_factory.mktemp("demo"))
+    workspace.run(write_study(workspace.path))
+    return workspace
