@@ -29,17 +29,16 @@ ONLY_THIS_SERVER = (
 
 
 def create_app(data: Data, access: Access) -> dash.Dash:
-    server = flask.Flask(__name__)
-    server.before_request(access.refusal)
-    server.add_url_rule(HEALTH, "health", lambda: "ok")
     app = dash.Dash(
         __name__,
-        server,
         title="markergraph",
         update_title=None,
         suppress_callback_exceptions=True,
         enable_mcp=False,
     )
+    server: flask.Flask = app.server
+    server.before_request(access.refusal)
+    server.add_url_rule(HEALTH, "health", lambda: "ok")
     app.layout = lambda: _shell(data)
     for register in (_register_shell, controls.register, grid.register, downloads.register):
         register(app, data)

@@ -31,10 +31,7 @@ class GeneIndex:
 
     def search(self, text: str, most: int = 10) -> list[Hit]:
         """Whole names before beginnings, symbols before aliases, HGNC's genes before others."""
-        if text in self.genes.index:
-            exact = [Hit(text, self.genes.at[text, "symbol"], "")]
-        else:
-            exact = []
+        exact = [Hit(text, self.genes.at[text, "symbol"], "")] if text in self.genes.index else []
         parsed = mirna.parse(text)
         key = fold(parsed[0].gene if parsed else text)
         if not key:

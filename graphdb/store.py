@@ -157,8 +157,8 @@ class Store:
         if not self.exists:
             self.snapshot()
             raise InputError(
-                f'There is no workspace in {self.path}. Name one with -w, or make one with "markergraph '
-                'run STUDY.toml" or "markergraph demo".'
+                f"There is no workspace in {self.path}. Name one with -w, or make one with "
+                '"markergraph run STUDY.toml" or "markergraph demo".'
             )
 
     def lock(self, name: str) -> FileLock:

@@ -77,7 +77,8 @@ def edges(graph: Graph, genes: Sequence[str], filters: Filters, *, both_ends: bo
             rows = graph.read(
                 f"""UNWIND $genes AS id MATCH ({anchor}:Gene {{id: id}})
                     MATCH (a:Gene)-[r:{relation}]->(b:Gene)
-                    RETURN a.id AS start, b.id AS `end`, r.source AS source, r.{extra} AS {extra}""",
+                    RETURN a.id AS start, b.id AS `end`, r.source AS source,
+                           r.{extra} AS {extra}""",
                 genes=list(genes) or [""],
             )
             tables.append(rows.assign(relation=relation))

@@ -39,5 +39,5 @@ def require_rows(rows: pd.DataFrame, path: Path, report: Report) -> None:
 
 
 def pmids(column: pd.Series) -> pd.Series:
-    """A spreadsheet may have written 123 as 123.0."""
-    return column.str.removesuffix(".0")
+    """A spreadsheet may have written 1234567 as 1234567.0, or as 1,234,567."""
+    return column.str.replace(r"\.0$|[,. ](?=\d{3}\b)", "", regex=True)

@@ -68,4 +68,4 @@ def design_matrix(groups: pd.Series, case: str, nuisance: pd.DataFrame) -> Float
 
 def _explained(column: FloatArray, design: FloatArray) -> bool:
     residuals = column - design @ np.linalg.lstsq(design, column)[0]
-    return bool(residuals @ residuals <= 1e-10 * max(column @ column, 1))
+    return bool(residuals @ residuals <= 1e-10 * max(float(column @ column), 1))

@@ -125,7 +125,10 @@ def _extent(drawn: subnetwork.Subnetwork, run: str) -> str:
             f"All {shown} neighbours and axis partners. Click a gene or an edge for its evidence."
         )
     merit = f"their score in {run}" if run else "their evidence"
-    return f"The best {shown} neighbours and axis partners by {merit}; {drawn.hidden:,} more are hidden. Click a gene or an edge for its evidence."
+    return (
+        f"The best {shown} neighbours and axis partners by {merit}; {drawn.hidden:,} more are "
+        "hidden. Click a gene or an edge for its evidence."
+    )
 
 
 PAGE = Page("/network", "Network", layout, register)

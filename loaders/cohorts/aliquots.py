@@ -48,8 +48,8 @@ def one_a_sample(
     unexplained = columns["sample"].duplicated() & np.array([not (b and b.code) for b in parsed])
     if unexplained.any():
         raise InputError(
-            f"{assay.file} has more than one sample called {some(columns['written'][unexplained])}. "
-            "Give each its own name."
+            f"{assay.file} has more than one sample called "
+            f"{some(columns['written'][unexplained])}. Give each its own name."
         )
     ranked = columns.sort_values(
         ["sample", "fixed", "vial", "aliquot", "total"], ascending=[True, True, True, False, False]

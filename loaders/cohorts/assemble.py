@@ -91,6 +91,13 @@ def _read_assay(
             if name in (table.cells.columns[0], table.roles.get("id")) or column.is_unique
             for text in column.unique()
         }
+        if (
+            barcodes.loosely(str(grid.labels.columns[0])) in known - {""}
+            and grid.row_names().str.isdigit().all()
+        ):
+            raise InputError(
+                f"{grid.file} has no column of gene names. Put them in its first column."
+            )
         in_rows = (
             spec.samples_in == "rows"
             if spec.samples_in

@@ -36,10 +36,14 @@ class Grid:
         return found
 
     def row_names(self) -> pd.Series:
-        """The first column, unless it only numbers the rows; gaps are filled from other ids."""
+        """The first column, unless it only numbers or describes the rows; gaps are filled from other ids."""
         first, known = self.labels.iloc[:, 0], self.label("feature")
+        described = (*spellings("matrix")["type"], *spellings("matrix")["other"])
         counting = [str(n) for n in range(len(first) + 1)]
-        if self.labels.shape[1] > 1 and list(first) in (counting[:-1], counting[1:]):
+        if self.labels.shape[1] > 1 and (
+            list(first) in (counting[:-1], counting[1:])
+            or plain(self.labels.columns[0]) in described
+        ):
             return known if (known != "").any() else self.labels.iloc[:, 1]
         return first.where(first != "", known)
 
@@ -51,10 +55,12 @@ def read_grid(path: Path, report: Report, *, not_values: frozenset[str] = frozen
     names = sheet.columns(header)
     below = [row for row in sheet.head[header + 1 :] if len(row) > 1]
     describes_rows = {name for role in spellings("matrix").values() for name in role}
+    # The first column names the rows, even with numbers, unless another is plainly for that.
+    named_elsewhere = any(plain(name) in spellings("matrix")["feature"] for name in names[1:])
     text = [
         position
         for position, name in enumerate(names)
-        if position == 0
+        if (position == 0 and (not name or not named_elsewhere))
         or name in not_values
         or plain(name) in describes_rows
         or _mostly_words([row[position] for row in below if position < len(row)])
@@ -72,7 +78,11 @@ def read_grid(path: Path, report: Report, *, not_values: frozenset[str] = frozen
         na_values=dict.fromkeys(numeric, _NOTHING),
     )
 
-    labels = table.iloc[:, text].fillna("").apply(lambda column: cells.blanked(column.str.strip()))
+    labels = (
+        table.iloc[:, text]
+        .fillna("")
+        .apply(lambda column: cells.blanked(column.map(cells.normal_form)))
+    )
     repeats_header = (labels.iloc[:, 0] == names[0]) & (table.iloc[:, -1] == names[-1])
     keep = ~(repeats_header | labels.iloc[:, 0].str.startswith(("#", "!"))).to_numpy()
     values = _numbers(table.iloc[:, numeric] if keep.all() else table.iloc[keep, numeric], sheet)
@@ -89,6 +99,8 @@ def read_grid(path: Path, report: Report, *, not_values: frozenset[str] = frozen
         position = numeric[int(np.argmax(columns & (named == "")))]
         raise InputError(f"{sheet.name}: column {position + 1} has numbers but no header. Name it.")
     first = labels.iloc[:, 0]
+    if labels.shape[1] == 1 and first.head(50).str.fullmatch(r"-?\d+[.,]\d+").mean() > 0.5:
+        raise InputError(f"{sheet.name} has no column of names. Put them in its first column.")
     report.add("read", (rows | (first != "")).sum(), f"rows of {sheet.name}")
     report.list("skipped", "rows without values", first[~rows & (first != "")])
     report.list("skipped", "columns without values", named[~columns & (named != "")])

@@ -69,7 +69,7 @@ def _from_vital_status(table: RoleTable, spec: CohortSpec) -> pd.DataFrame:
 
 
 def _days(table: RoleTable, column: str, spec: CohortSpec) -> pd.Series:
-    times = pd.Series(table.numbers(column), table.cells.index)
+    times = pd.Series(table.numbers(column), table.cells.index).replace(np.inf, np.nan)
     unit = next((unit for unit in DAYS if unit[:-1] in plain(column)), spec.time_unit)
     if unit is None and 0 < times.max() < SHORTEST_STUDY:
         raise InputError(

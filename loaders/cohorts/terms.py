@@ -65,7 +65,9 @@ def yes_no(text: str) -> float | None:
 def event(text: str) -> float | None:
     """cBioPortal writes ``1:DECEASED``."""
     words = _words(text.partition(":")[0].partition("/")[0])
-    return 1.0 if words in _HAPPENED else 0.0 if words in _DID_NOT and text[0] != "-" else None
+    if text.startswith("-"):
+        return None
+    return 1.0 if words in _HAPPENED else 0.0 if words in _DID_NOT else None
 
 
 def sex(text: str) -> str | None:

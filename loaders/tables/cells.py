@@ -1,6 +1,7 @@
 """What a cell's text means: nothing, or a number."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -19,8 +20,16 @@ _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff\u00ad"))
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 _SPACES_IN_NUMBER = re.compile(r"(?<=\d)[ \u00a0\u202f'\u2019](?=\d{3}\b)")
+
+
+def normal_form(text: str) -> str:
+    """Without padding, and with no-break spaces, full-width letters and the like made ordinary."""
+    if text.isascii():
+        return text.strip()
+    return unicodedata.normalize("NFKC", text).translate(_INVISIBLE).strip()
 
 
 def is_missing(text: str) -> bool:
@@ -56,7 +65,7 @@ def decimal_mark(texts: list[str], *, separator: str) -> str | None:
 def numbers(cells: pd.DataFrame, *, file: str, separator: str) -> NDArray[np.float64]:
     """Text cells as numbers, NaN where missing. The index gives the line numbers for errors."""
     codes, distinct = pd.factorize(cells.to_numpy(object).ravel(), use_na_sentinel=False)
-    texts = ["" if pd.isna(text) else str(text).strip() for text in distinct]
+    texts = ["" if pd.isna(text) else normal_form(str(text)) for text in distinct]
     mark = decimal_mark(texts, separator=separator)
     values = np.full(len(texts), np.nan)
     for index, text in enumerate(texts):
@@ -70,7 +79,7 @@ def numbers(cells: pd.DataFrame, *, file: str, separator: str) -> NDArray[np.flo
                 f'{file}, line {cells.index[row]}, column "{cells.columns[column]}": '
                 f'"{text[:40]}" {error}'
             ) from None
-    return values[codes].reshape(cells.shape)
+    return np.asarray(values[codes].reshape(cells.shape))
 
 
 def _readable(text: str, mark: str) -> bool:

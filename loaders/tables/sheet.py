@@ -12,6 +12,7 @@ from typing import Any, Self
 import pandas as pd
 
 from graphdb.errors import InputError
+from loaders.tables.cells import normal_form
 from loaders.tables.text import open_text
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -191,7 +192,7 @@ def _cells(line: str, separator: str) -> list[str]:
         row = next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True), [])
     except csv.Error:
         row = text.split(separator)
-    return [cell.strip() for cell in row] or [""]
+    return [normal_form(cell) for cell in row] or [""]
 
 
 def _width(row: list[str]) -> int:
@@ -221,7 +222,7 @@ def _stripped(column: pd.Series) -> pd.Series:
 
 
 def _strip(text: str) -> str:
-    text = text.strip().strip("\u200b\ufeff")
+    text = normal_form(text)
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
 
 

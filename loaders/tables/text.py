@@ -94,7 +94,9 @@ def _workbook_as_text(path: Path, *_version: int) -> bytes:
                 raise InputError(f"{path.name} unpacks to over 1 GB. Save it as CSV.")
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+            sheets = [
+                book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+            ]
     except CalamineError as error:
         raise InputError(
             f"{path.name} is not a workbook ({error}). If it is text, name it .csv or .tsv."

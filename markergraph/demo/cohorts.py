@@ -33,7 +33,7 @@ def tables(biology: Biology, rng: np.random.Generator) -> dict[str, pd.DataFrame
 def _cohort(
     biology: Biology, rng: np.random.Generator, prefix: str, *, tumours: int, normals: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The table of samples, and each gene's true log2 level in each. The first patients give both tissues."""
+    """The table of samples, and each gene's true log2 level in each of them."""
     stage, risk = rng.choice(4, tumours, p=[0.25, 0.3, 0.3, 0.15]), rng.normal(size=tumours)
     patients = _patients(rng, prefix, stage, risk)
     samples = pd.concat(

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from ml.arrays import FloatArray, IntArray
-from ml.models.graph_training import Schedule, probabilities, train
+from ml.models.graph_training import LayerMaker, Schedule, probabilities, train
 from ml.models.node_task import Nodes, Training
 
 with warnings.catch_warnings():
-    # Its import uses parts of torch that are on their way out, which our users can do nothing about.
+    # It uses parts of torch that are on their way out, which our users can do nothing about.
     warnings.simplefilter("ignore")
     from torch_geometric.nn import GATConv, GCNConv, HANConv
 
@@ -54,7 +54,7 @@ class _Hierarchical(nn.Module):
 
 
 def score(name: str, nodes: Nodes, training: Training, schedule: Schedule) -> FloatArray:
-    layers = {
+    layers: dict[str, LayerMaker] = {
         "han": partial(_Hierarchical, nodes),
         "gcn": partial(_OneRelation, partial(GCNConv, cached=True), nodes),
         "gat": partial(_OneRelation, GATConv, nodes),

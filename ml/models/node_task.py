@@ -30,9 +30,13 @@ class Nodes:
     def subgraph(self, keep: BoolArray) -> Self:
         position = np.cumsum(keep) - 1
         relations = tuple(position[edges[:, keep[edges].all(axis=0)]] for edges in self.relations)
-        parts = (self.features, self.measured, self.classes, self.degrees)
-        features, measured, classes, degrees = (part[keep] for part in parts)
-        return type(self)(features, measured, classes, degrees, relations)
+        return type(self)(
+            self.features[keep],
+            self.measured[keep],
+            self.classes[keep],
+            self.degrees[keep],
+            relations,
+        )
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,10 @@ from ml.arrays import FloatArray, IntArray
 from ml.models.graph_training import Schedule, probabilities, train
 from ml.models.node_task import Nodes, Training
 
-warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
+# Torch says once in a process that its CSR tensors are in beta. Have it said here, unheard.
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")
+    torch.ones(1, 1).to_sparse_csr()
 
 
 class Neighbourhoods:

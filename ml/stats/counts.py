@@ -13,7 +13,7 @@ from ml.stats.negative_binomial import PooledCounts, fit
 
 # Likelihoods are evaluated at dispersions of 0.1 * 2**GRID, and interpolated in between.
 GRID = np.linspace(-10, 10, 21)
-TREND_ANCHORS = 40
+LONGEST_INTERVAL = 0.8
 TABULATED_COUNTS = 1 << 15
 FOLD_CHANGE_PRIOR = 0.125
 ABUNDANCE_PRIOR = 2.0
@@ -44,6 +44,8 @@ def _dispersions(counts: CountArray, pooled: PooledCounts) -> tuple[FloatArray, 
     # Cox and Reid's adjustment allows for the coefficients having been estimated.
     own = on_grid.likelihood - on_grid.log_information / 2 + _gamma_terms(counts, 1 / grid)
     own -= own.max(axis=1, keepdims=True)
+    # A gene that the model fits exactly says nothing of its dispersion.
+    own[on_grid.residual_df[:, -1] <= 0] = 0
 
     common = _peaks(own.sum(axis=0, keepdims=True))
     one_group = pooled.with_prior(ABUNDANCE_PRIOR).with_design(np.ones((len(pooled.design), 1)))
@@ -81,14 +83,24 @@ def _peaks(curves: FloatArray) -> FloatArray:
 
 
 def _local_means(curves: FloatArray, abundance: FloatArray) -> FloatArray:
-    """Each gene's curve averaged, with tricube weights, over the genes of like abundance."""
+    """Each gene's curve averaged, with tricube weights, over the genes of like abundance.
+
+    As in Loader's local regression (1999), means are taken at anchors and interpolated, and an
+    interval is halved until it is short beside the neighbourhoods of its ends.
+    """
     span = min(0.25 + 0.75 * math.sqrt(50 / len(curves)), 1.0)
-    anchors = np.unique(np.quantile(abundance, np.linspace(0, 1, TREND_ANCHORS)))
-    if len(anchors) < 3:
+    neighbours = max(int(span * len(curves)), 1)
+    anchors = np.array([abundance.min(), abundance.max()])
+    if np.ptp(anchors) < 1e-6:
         return np.broadcast_to(curves.mean(axis=0), curves.shape)
-    distances = np.abs(abundance - anchors[:, None])
-    reach = np.quantile(distances, span, axis=1, keepdims=True) + 1e-9
-    weights = (1 - np.minimum(distances / reach, 1) ** 3) ** 3
+    while True:
+        distances = np.abs(abundance - anchors[:, None])
+        reach = np.partition(distances, neighbours - 1)[:, neighbours - 1] + 1e-6
+        long = np.diff(anchors) > LONGEST_INTERVAL * np.minimum(reach[:-1], reach[1:])
+        if not long.any():
+            break
+        anchors = np.union1d(anchors, (anchors[:-1] + anchors[1:])[long] / 2)
+    weights = (1 - np.minimum(distances / reach[:, None], 1) ** 3) ** 3
     means = weights @ curves / weights.sum(axis=1, keepdims=True)
     return np.asarray(interpolate.make_interp_spline(anchors, means, k=1)(abundance))
 

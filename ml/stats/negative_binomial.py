@@ -80,7 +80,7 @@ class Fits(NamedTuple):
 
 
 def fit(pooled: PooledCounts, dispersions: FloatArray) -> Fits:
-    """Fit each gene at each of its dispersions (genes by any number), the last fit starting the next.
+    """Fit each gene at each dispersion in its row, every fit starting from the one before.
 
     Put a factor's indicator columns first in the design: their block of the information matrix is
     diagonal, and the solver skips it.
@@ -106,7 +106,7 @@ def fit(pooled: PooledCounts, dispersions: FloatArray) -> Fits:
 
 def _interpolation(logs: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Points that stand in for ``logs``, and each sample's share in each point."""
-    centre, radius = (logs.max() + logs.min()) / 2, max(np.ptp(logs) / 2, 1e-3)
+    centre, radius = (logs.max() + logs.min()) / 2, max(float(np.ptp(logs)) / 2, 1e-3)
     # log(r + exp(x)) has its nearest poles at a distance of pi, which sets the rate of convergence.
     n_points = math.ceil(-math.log(POOLING_ERROR) / math.asinh(math.pi / radius)) + 2
     if len(logs) <= n_points:

@@ -94,7 +94,9 @@ def test_shuffled_labels_fall_to_chance(task):
         )
         folds.append(validate(scorers, nodes, shuffled, splits).by_fold())
     means = pd.concat(folds).groupby(["model", "evaluation"])[["auc", "auc_within_class"]].mean()
-    np.testing.assert_allclose(means, 0.5, atol=0.03)
+    np.testing.assert_allclose(means["auc_within_class"], 0.5, atol=0.03)
+    # Stratified folds give training and test the same chance excess of markers in a class.
+    np.testing.assert_allclose(means["auc"], 0.5, atol=0.05)
 
 
 def test_the_result_does_not_depend_on_the_cores(pulled):

@@ -24,11 +24,12 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a workspace's app; the test fails on any console error or outside request."""
-    servers, faults = [], []
+    servers, graphs, faults = [], [], []
     context = browser.new_context(viewport={"width": 1280, "height": 900})
 
     def open_page(workspace, path="/"):
-        app = create_app(Data(Graph(Store(workspace.path), workspace.neo4j)), Access())
+        graphs.append(Graph(Store(workspace.path), workspace.neo4j))
+        app = create_app(Data(graphs[-1]), Access())
         servers.append(make_server("127.0.0.1", 0, app.server, threaded=True))
         threading.Thread(target=servers[-1].serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{servers[-1].port}"
@@ -44,7 +45,8 @@ def visit(browser):
 
     yield open_page
     context.close()
-    for server in servers:
+    for server, graph in zip(servers, graphs, strict=True):
         server.shutdown()
         server.server_close()
+        graph.close()
     assert not faults

@@ -88,6 +88,7 @@ def test_a_table_of_axes(write, name):
     [
         ("a\tb\nTP53\t1\t2\nBCL2\t3\t4\n", [[1, 2], [3, 4]]),
         ('"","a","b"\n"TP53",1,2\n"BCL2",3,4\n', [[1, 2], [3, 4]]),
+        ("a,gene,b\n1,TP53,2\n3,\uff22CL2,4\n", [[1, 2], [3, 4]]),
         (",gene,a,b\n0,TP53,1,2\n1,BCL2,3,4\n", [[1, 2], [3, 4]]),
         ("#1.2\n2\t2\nNAME\tDescription\ta\tb\nTP53\tx\t1\t2\nBCL2\ty\t3\t4\n", [[1, 2], [3, 4]]),
         (
@@ -117,6 +118,7 @@ def test_layouts_and_numbers(write, content, values):
         ('gene,a,b\nTP53,1,2\n"BCL2,3,4\nMEG3,1,2\n', "line 3: a quotation mark"),
         ("TP53,1,2\nBCL2,3,4\n", "has no header"),
         ("gene,a,b\n", "holds no numbers"),
+        ("a,b\n1.5,2\n3.5,4\n", "no column of names"),
         ("", "holds no rows"),
         ("<!DOCTYPE html>\n<html>", "is a web page"),
         ("gene,a\nTP53,1\n".encode("utf-16"), "not a table in UTF-8"),

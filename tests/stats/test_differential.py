@@ -36,16 +36,17 @@ def case(request):
 def test_count_model_matches_edger(case):
     counts, design, expected = case
     found = likelihood_ratio_test(counts, design, normalise.library_sizes(counts))
-    assert_allclose(found.log2fc, expected["log2fc"], atol=0.005)
+    assert_allclose(found.log2fc, expected["log2fc"], atol=0.002)
     assert_allclose(found.mean_log2, expected["log_cpm"], atol=1e-3)
-    assert_allclose(np.log10(found.p), np.log10(expected["p"]), rtol=0.03, atol=0.01)
+    assert_allclose(np.log10(found.p), np.log10(expected["p"]), rtol=0.01, atol=0.005)
 
 
 def test_voom_matches_limma(case):
     counts, design, expected = case
     found = linear.voom(counts, design, normalise.library_sizes(counts))
-    assert_allclose(found.log2fc, expected["voom_log2fc"], atol=1e-6)
-    assert_allclose(found.statistic, expected["voom_t"], atol=1e-6)
+    # R's rounding decides which of two tied genes TMM trims, which moves a library size by 1e-5.
+    assert_allclose(found.log2fc, expected["voom_log2fc"], atol=1e-4)
+    assert_allclose(found.statistic, expected["voom_t"], atol=1e-3)
 
 
 def test_moderated_t_matches_limma(case):
