@@ -18,9 +18,10 @@ Scale = Literal["counts", "log2", "log_ratio", "as_is"]
 class Matrix:
     """One assay's values, rows by samples.
 
-    ``rows`` has ``gene, symbol, rna_class, feature, arm`` and ``used``. A row that is not used
-    names no single gene, or a gene that another matrix measures better; it is kept because it is
-    part of its sample's library. The two arms of a miRNA are separate rows.
+    ``units`` are those of its file. ``rows`` has ``gene, symbol, rna_class, feature, arm`` and
+    ``used``. A row that is not used names no single gene, or a gene that another matrix measures
+    better; it is kept because it is part of its sample's library. The two arms of a miRNA are
+    separate rows, and so are a gene's probes; counts of one gene have been summed.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Matrix:
     rows: pd.DataFrame
     samples: pd.Index
     batch: pd.Series | None
+    units: str = "log2"
 
     def select(self, samples: Iterable[str]) -> Self:
         """The columns of those of ``samples`` that this assay has."""
@@ -42,6 +44,22 @@ class Matrix:
             batch=None if self.batch is None else self.batch[keep],
         )
 
+    def one_row_a_gene(
+        self, judged_on: NDArray[np.bool_] | slice = slice(None), *, pool_arms: bool = False
+    ) -> Self:
+        """Of a gene's rows, the most variable; with ``pool_arms``, of its more abundant arm."""
+        key = ["gene"] if pool_arms else ["gene", "arm"]
+        rows = self.rows.reset_index(drop=True)
+        repeated = (rows["gene"].notna() & rows.duplicated(key, keep=False)).to_numpy()
+        if not repeated.any():
+            return replace(self, rows=rows)
+        values = pd.DataFrame(self.values[repeated][:, judged_on], rows.index[repeated])
+        rivals = rows[repeated].assign(spread=values.var(axis=1), level=values.mean(axis=1))
+        rivals["level"] = rivals.groupby(["gene", "arm"])["level"].transform("max")
+        best = rivals.sort_values(["level", "spread"], ascending=False).drop_duplicates(key).index
+        keep = ~repeated | rows.index.isin(best)
+        return replace(self, values=self.values[keep], rows=rows[keep].reset_index(drop=True))
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -52,9 +70,10 @@ class Cohort:
     written: pd.DataFrame
     matrices: tuple[Matrix, ...]
 
-    def select(self, samples: Iterable[str] | None) -> Self:
-        if samples is None:
-            return self
+    def without(self, patients: Iterable[str]) -> Self:
+        return self.select(self.samples.index[~self.samples["patient"].isin(list(patients))])
+
+    def select(self, samples: Iterable[str]) -> Self:
         keep = self.samples.index[self.samples.index.isin(list(samples))]
         return replace(
             self,
@@ -72,9 +91,11 @@ def read_cohort(entry: Entry, resolution: Resolution) -> Cohort:
     matrices = []
     for index, described in enumerate(entry.details["matrices"]):
         table = entry.table(f"matrix_{index}")
-        values, scale = _on_working_scale(table.to_numpy(), described["units"])
+        values, scale = on_working_scale(table.to_numpy(), described["units"])
         own = rows[rows["matrix"] == index].drop(columns="matrix").reset_index(drop=True)
-        values, own = _one_row_a_gene(values, own, summed=scale == "counts")
+        values = np.array(values, order="C")
+        if scale == "counts":
+            values, own = _summed(values, own)
         batch = assays[assays["matrix"] == index].set_index("sample")["batch"]
         matrices.append(
             Matrix(
@@ -83,7 +104,8 @@ def read_cohort(entry: Entry, resolution: Resolution) -> Cohort:
                 values=values,
                 rows=own,
                 samples=table.columns.rename("sample"),
-                batch=batch if batch.notna().any() else None,
+                batch=batch if batch.nunique() > 1 else None,
+                units=described["units"],
             )
         )
     samples = entry.table("samples").set_index("sample")
@@ -104,7 +126,7 @@ def _best_matrix(rows: pd.DataFrame) -> pd.Series:
     return ranked.drop_duplicates("gene").set_index("gene")["matrix"]
 
 
-def _on_working_scale(values: NDArray[Any], units: str) -> tuple[NDArray[Any], Scale]:
+def on_working_scale(values: NDArray[Any], units: str) -> tuple[NDArray[Any], Scale]:
     match units:
         case "counts":
             return values, "counts"
@@ -121,23 +143,13 @@ def _on_working_scale(values: NDArray[Any], units: str) -> tuple[NDArray[Any], S
     return values, "log2"
 
 
-def _one_row_a_gene(
-    values: NDArray[Any], rows: pd.DataFrame, *, summed: bool
-) -> tuple[NDArray[Any], pd.DataFrame]:
+def _summed(counts: NDArray[Any], rows: pd.DataFrame) -> tuple[NDArray[Any], pd.DataFrame]:
     repeated = rows["gene"].notna() & rows.duplicated(["gene", "arm"], keep=False)
-    keep = (~repeated).to_numpy()
-    values, features = np.array(values, order="C"), rows["feature"].to_numpy(object, copy=True)
-    spread = (
-        None if summed or keep.all() else pd.DataFrame(values).var(axis=1).fillna(-1).to_numpy()
-    )
+    keep, features = (~repeated).to_numpy(), rows["feature"].to_numpy(object, copy=True)
     positions = np.flatnonzero(repeated)
     for found in rows[repeated].groupby(["gene", "arm"]).indices.values():
         members = positions[found]
-        if spread is None:
-            chosen = members[0]
-            values[chosen] = values[members].sum(axis=0)
-            features[chosen] = ", ".join(dict.fromkeys(features[members]))
-        else:
-            chosen = members[spread[members].argmax()]
-        keep[chosen] = True
-    return values[keep], rows.assign(feature=features)[keep].reset_index(drop=True)
+        counts[members[0]] = counts[members].sum(axis=0)
+        features[members[0]] = ", ".join(dict.fromkeys(features[members]))
+        keep[members[0]] = True
+    return counts[keep], rows.assign(feature=features)[keep].reset_index(drop=True)

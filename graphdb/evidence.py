@@ -45,6 +45,37 @@ def axes(graph: Graph, disease: str) -> pd.DataFrame:
     return rows.groupby(list(roles.values()), dropna=False, as_index=False)["in_disease"].any()
 
 
+def interactions(graph: Graph, min_score: float = 0.0) -> pd.DataFrame:
+    """``first, second, score`` of protein interactions; a pair may have a row from each source."""
+    rows = graph.read(
+        """MATCH (a:Gene)-[r:INTERACTS]->(b:Gene) WHERE r.score >= $least
+           RETURN a.id AS first, b.id AS second, r.score AS score""",
+        least=min_score - 1e-9,
+    )
+    return sorted_rows(rows.astype({"first": "category", "second": "category", "score": float}))
+
+
+def pairs(graph: Graph, relation: str) -> pd.DataFrame:
+    """Each distinct ``first, second`` of ``SPONGES`` or of ``TARGETS``."""
+    return sorted_rows(
+        graph.read(
+            f"MATCH (a:Gene)-[:{relation}]->(b:Gene) RETURN DISTINCT a.id AS first, b.id AS second"
+        )
+    )
+
+
+def gene_sets(graph: Graph) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The sets (``pathway, term, name, source``), and their members (``gene, pathway``)."""
+    sets = graph.read(
+        "MATCH (p:Pathway) RETURN p.id AS pathway, p.term AS term, p.name AS name, p.source AS "
+        "source"
+    )
+    members = graph.read(
+        "MATCH (g:Gene)-[:MEMBER_OF]->(p:Pathway) RETURN g.id AS gene, p.id AS pathway"
+    )
+    return sorted_rows(sets), sorted_rows(members.astype("category"))
+
+
 def labels(graph: Graph, disease: str) -> pd.DataFrame:
     """Each distinct ``gene, positive, source`` for the disease."""
     return sorted_rows(

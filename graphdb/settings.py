@@ -41,6 +41,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
+        serialize_by_alias=True,
         use_attribute_docstrings=True,
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
@@ -49,9 +50,10 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys_only(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f'"{key}" is not a known key. {suggestion(key, cls.model_fields)}')
+            if key not in known:
+                raise ValueError(f'"{key}" is not a known key. {suggestion(key, known)}')
         return given
 
     @classmethod

@@ -75,6 +75,11 @@ class Entry:
     def digest(self) -> str:
         return fingerprint(self.kind, self.checksums)
 
+    @property
+    def shown(self) -> list[str]:
+        """The tables that are meant to be read; those that begin with "_" hold a fitted model."""
+        return [name for name in self.checksums if not name.startswith("_")]
+
     def table(self, name: str) -> "pd.DataFrame":
         import pandas as pd
 

@@ -6,10 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from graphdb.errors import InputError as InputError
     from markergraph.workspace import Workspace as Workspace
+    from ml.estimators import GCFS as GCFS
+    from ml.estimators import ComBat as ComBat
+    from ml.estimators import HybridClassifier as HybridClassifier
+    from ml.estimators import MRBioM as MRBioM
 
 # Imported on first use, so that the command line starts at once.
-_PUBLIC = {"InputError": "graphdb.errors", "Workspace": "markergraph.workspace"}
-__all__ = ["InputError", "Workspace"]
+_PUBLIC = {
+    "InputError": "graphdb.errors",
+    "Workspace": "markergraph.workspace",
+    **dict.fromkeys(("GCFS", "ComBat", "HybridClassifier", "MRBioM"), "ml.estimators"),
+}
+__all__ = ["GCFS", "ComBat", "HybridClassifier", "InputError", "MRBioM", "Workspace"]
 
 
 def __getattr__(name: str) -> Any:

@@ -172,6 +172,27 @@ def query(
 
 
 @app.command()
+def predict(
+    analysis: Annotated[str, typer.Argument(help="A finished diagnosis, prognosis or mrbiom.")],
+    files: Annotated[list[Path], typer.Argument(help="The new samples' matrices.")],
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    reference: Annotated[
+        str | None, typer.Option(metavar="COHORT", help="A loaded cohort from the same platform.")
+    ] = None,
+    probes: Annotated[
+        Path | None, typer.Option(help="For arrays: the table from probe to gene.")
+    ] = None,
+    form: FormatOption = Format.TSV,
+) -> None:
+    """Score new samples with a finished model."""
+    from markergraph.terminal import print_table
+
+    opened = markergraph.Workspace(workspace, neo4j=neo4j)
+    print_table(opened.predict(analysis, *files, reference=reference, probes=probes), form)
+
+
+@app.command()
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     workspace: Folder = WORKSPACE,

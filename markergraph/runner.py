@@ -16,7 +16,7 @@ from graphdb.store import Draft, Entry, StudyInfo
 from loaders.specs import Spec
 from markergraph.study import Plan, placed
 from ml import analyses, parallel
-from ml.analysis import Context, Parameters, features_source
+from ml.analysis import Context, Parameters, Scope, features_source
 
 RECORDED_PACKAGES = ("markergraph", "numpy", "scipy", "pandas", "numba", "scikit-learn", "torch")
 
@@ -90,11 +90,12 @@ def _analyse(graph: Graph, name: str, params: Parameters) -> bool:
     started, method = time.monotonic(), analyses.method(params.method)
     with placed(f'The analysis "{name}"'), progress.step(f"Running {name}"):
         inputs = method.pull(Context(name, graph, snapshot, resolution), params)
-        result = method.fit(inputs, params, None)
+        result = method.fit(inputs, params, Scope())
     needs = _needs(name, params)
     details = {
         "title": method.title,
         "parameters": params.plain(),
+        "cohorts": params.cohorts(),
         "verdict": result.verdict,
         "notes": result.notes,
         "needs": needs,

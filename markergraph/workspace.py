@@ -123,7 +123,23 @@ class Workspace:
     def tables(self, analysis: str) -> dict[str, pd.DataFrame]:
         """Every table of a finished analysis."""
         run = self._existing().snapshot().get("run", analysis)
-        return {name: run.table(name) for name in run.checksums}
+        return {name: run.table(name) for name in run.shown}
+
+    def predict(
+        self,
+        analysis: str,
+        *files: PathLike,
+        reference: str | None = None,
+        probes: PathLike | None = None,
+    ) -> pd.DataFrame:
+        """Score new samples, in one matrix or several, with a finished analysis's models.
+
+        A sample is scaled like the stored cohort that it resembles, or like ``reference``, a
+        loaded cohort from its platform; never by the other samples in its file.
+        """
+        from markergraph.predicting import predict
+
+        return predict(self._existing(), analysis, files, reference=reference, probes=probes)
 
     def export(self, folder: PathLike) -> list[Path]:
         """Write ``folder/<analysis>/<table>.tsv`` for each finished analysis."""

@@ -1,18 +1,22 @@
 """What an analysis is: its parameters, a ``pull`` that reads the store, and a pure ``fit``."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from graphdb.cohorts import Cohort, read_cohort
+from graphdb.errors import InputError
 from graphdb.graph import Graph
 from graphdb.resolution import Resolution
 from graphdb.settings import Settings
 from graphdb.store import Snapshot
+from ml.arrays import BoolArray
+from ml.expression.pool import Pool
 
 
 class Parameters(Settings):
@@ -20,6 +24,9 @@ class Parameters(Settings):
 
     # The kinds of source that the method reads; a change in any of them outdates its runs.
     evidence: ClassVar[tuple[str, ...]] = ("identifiers",)
+
+    # Whether the genes that it selects depend on the patients' survival.
+    reads_survival: ClassVar[bool] = False
 
     method: str
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -53,6 +60,9 @@ class Context:
     def cohort(self, name: str) -> Cohort:
         return read_cohort(self.snapshot.get("cohort", name), self.resolution)
 
+    def pool(self, names: Sequence[str], *, exempt: Sequence[str] = ()) -> Pool:
+        return Pool([self.cohort(name) for name in names], exempt=exempt)
+
     def features(self) -> pd.DataFrame:
         entry = self.snapshot.get("source", features_source(self.name))
         return self.resolution.table(entry, "features").set_index("gene")
@@ -67,21 +77,49 @@ class Result:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Scope:
+    """What a fit may use: no sample of the ``held_out`` patients, and only ``genes`` as candidates."""
+
+    held_out: frozenset[str] = frozenset()
+    genes: frozenset[str] | None = None
+
+    def allows(self, genes: pd.Series | pd.Index) -> BoolArray:
+        return (
+            np.ones(len(genes), bool) if self.genes is None else np.asarray(genes.isin(self.genes))
+        )
+
+    def narrowed(self, held_out: Iterable[str] = (), genes: Iterable[str] | None = None) -> "Scope":
+        allowed = self.genes if genes is None else frozenset(genes)
+        if self.genes is not None and allowed is not None:
+            allowed &= self.genes
+        return Scope(self.held_out | frozenset(held_out), allowed)
+
+
 P = TypeVar("P", bound=Parameters)
 Inputs = TypeVar("Inputs")
 
 
 @dataclass(frozen=True)
 class Method(Generic[P, Inputs]):
-    """``fit`` touches no store, and uses only the given samples (all, if None).
+    """``fit`` touches no store, and keeps within its scope.
 
-    So validation can repeat it on each training fold, on any worker.
+    So validation can repeat it on each training fold, on any worker. ``rank``, if given, is a
+    quicker way to the ``genes`` table alone.
     """
 
     title: str
     parameters: type[P]
     pull: Callable[[Context, P], Inputs]
-    fit: Callable[[Inputs, P, Sequence[str] | None], Result]
+    fit: Callable[[Inputs, P, Scope], Result]
+    rank: Callable[[Inputs, P, Scope], pd.DataFrame] | None = None
+
+
+class NothingSelectedError(InputError):
+    """A method found no gene. In a training fold that is a result, and is counted."""
+
+
+METRIC_COLUMNS = ["model", "evaluation", "cohort", "metric", "value", "low", "high"]
 
 
 def ranked(genes: pd.DataFrame, *tie_breaks: str) -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """The design matrix of a comparison between two groups of samples."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-from graphdb.cohorts import Cohort
 from graphdb.errors import InputError, suggestion
 from ml.arrays import FloatArray
 
@@ -13,7 +13,18 @@ from ml.arrays import FloatArray
 ORDINAL = ("stage", "t", "n", "m")
 
 
-def covariate_table(cohort: Cohort, names: Sequence[str]) -> pd.DataFrame:
+class Described(Protocol):
+    """A cohort, or several pooled."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def samples(self) -> pd.DataFrame: ...
+    @property
+    def written(self) -> pd.DataFrame: ...
+
+
+def covariate_table(cohort: Described, names: Sequence[str]) -> pd.DataFrame:
     """Each covariate as numbers or as text, from the standard columns or those as written."""
     columns = {}
     for name in names:

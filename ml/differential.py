@@ -53,7 +53,8 @@ def differential(
     _require_groups(groups, contrast, matrix.name, min_group, paired=pairs is not None)
     design = design_matrix(groups, contrast.case, nuisance.loc[groups.index])
 
-    values, rows = matrix.select(groups.index).values, matrix.rows
+    matrix = matrix.select(groups.index).one_row_a_gene()
+    values, rows = matrix.values, matrix.rows
     if matrix.scale != "counts":
         effects = linear.moderated_t(values, design)
     else:

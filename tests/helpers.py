@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from graphdb.report import describe
@@ -54,3 +56,13 @@ def metric(metrics, model, name, evaluation="cv"):
 
 def files_of(folder):
     return {path: path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
+def spoilt(cohort, patients):
+    """The cohort with these patients' values replaced by others."""
+    samples = cohort.samples.index[cohort.samples["patient"].isin(patients)]
+    matrices = [
+        replace(m, values=np.where(m.samples.isin(samples), m.values[::-1], m.values))
+        for m in cohort.matrices
+    ]
+    return replace(cohort, matrices=tuple(matrices))

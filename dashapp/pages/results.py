@@ -52,7 +52,7 @@ def layout(data: Data, view: View) -> Any:
 
 
 def _tables(data: Data, run: Entry, view: View) -> Any:
-    choices = {name: heading(name) for name in run.checksums}
+    choices = {name: heading(name) for name in run.shown}
     if "genes" in choices:
         genes = data.table(run, "genes")
         chosen = "Novel candidates" if "novel" in genes else "Selected"

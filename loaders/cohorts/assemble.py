@@ -1,5 +1,7 @@
 """A cohort: its matrices and its tables, joined on one list of samples."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -61,6 +63,27 @@ def read_cohort(spec: CohortSpec, report: Report) -> Records:
     ]
     endpoints = [name.removesuffix("_event") for name in samples if name.endswith("_event")]
     return Records(stored, {"matrices": described, "groups": groups, "endpoints": endpoints})
+
+
+def read_new_samples(
+    spec: CohortSpec, is_gene: Callable[[str], bool], report: Report
+) -> list[Assay]:
+    """Matrices without a table of samples, turned so that the names of known genes are rows."""
+    assays = []
+    for path in spec.expression:
+        grid = read_grid(path, report)
+        in_rows = sum(map(is_gene, grid.columns)) > sum(map(is_gene, grid.row_names()))
+        assay = matrix.tidy(
+            matrix.from_grid(grid, samples_in_rows=in_rows), "as_is", spec.probes, report
+        )
+        # Matrices of one sample name different aliquots; within one file, each aliquot is scored.
+        if len(spec.expression) > 1:
+            assay = aliquots.one_a_sample(assay, (), (), report)
+            assay = replace(assay, columns=list(map(barcodes.sample_name, assay.columns)))
+        elif len(set(assay.columns)) < len(assay.columns):
+            raise InputError(f"{assay.file} has two samples of one name. Give each its own.")
+        assays.append(assay)
+    return assays
 
 
 def _require_named_columns(spec: CohortSpec, tables: list[RoleTable]) -> None:

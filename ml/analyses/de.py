@@ -1,7 +1,5 @@
 """Differential expression, tumour against normal."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from pydantic import Field
@@ -10,17 +8,18 @@ from graphdb.cohorts import Cohort, Matrix
 from graphdb.errors import InputError
 from graphdb.settings import OneOrMore
 from ml import parallel
-from ml.analysis import Context, Method, Parameters, Result, ranked
+from ml.analysis import Context, Method, Parameters, Result, Scope, ranked
 from ml.contrasts import tumour_against_normal
 from ml.design import covariate_table
 from ml.differential import Model, TooFewSamplesError, differential, model_for
+from ml.expression.pool import for_testing
 
 SMALLEST_P = 1e-300
 
 
 class DeParameters(Parameters):
-    cohort: OneOrMore[str] = Field(min_length=1, max_length=1)
-    """The cohort whose tumours are compared with its normals."""
+    cohort: OneOrMore[str] = Field(min_length=1)
+    """Whose tumours are compared with its normals. Several are merged, and tested by limma."""
     model: Model | None = None
     """For counts, `edger` if absent. Other units always take `limma`."""
     paired: bool = False
@@ -36,12 +35,12 @@ class DeParameters(Parameters):
         return self.cohort
 
 
-def pull(context: Context, params: DeParameters) -> Cohort:
-    return context.cohort(params.cohort[0])
+def pull(context: Context, params: DeParameters) -> list[Cohort]:
+    return [context.cohort(name) for name in params.cohort]
 
 
-def fit(cohort: Cohort, params: DeParameters, samples: Sequence[str] | None) -> Result:
-    cohort = cohort.select(samples)
+def fit(cohorts: list[Cohort], params: DeParameters, scope: Scope) -> Result:
+    cohort, notes = for_testing(cohorts, scope.held_out)
     if params.model in ("edger", "voom") and all(m.scale != "counts" for m in cohort.matrices):
         raise InputError(
             f'model = "{params.model}" needs counts, and "{cohort.name}" has none. Use "limma".'
@@ -59,7 +58,7 @@ def fit(cohort: Cohort, params: DeParameters, samples: Sequence[str] | None) -> 
             return error
 
     outcomes = parallel.each("Testing genes", test, cohort.matrices)
-    tables, notes = [], []
+    tables = []
     for matrix, outcome in zip(cohort.matrices, outcomes, strict=True):
         if isinstance(outcome, InputError):
             notes.append(f"{outcome} It is left out.")

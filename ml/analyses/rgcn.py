@@ -1,15 +1,15 @@
 """GCBRGCN: a relational graph network over ceRNA axes, taught by the known markers."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Self
 
+import pandas as pd
 from pydantic import Field, model_validator
 
 from graphdb.errors import InputError
-from ml.analysis import Context, Method, Result
+from ml.analysis import Context, Method, Result, Scope, ranked
 from ml.models import node_baselines
-from ml.models.node_task import Scorer
+from ml.models.node_task import Nodes, Schedule, Scorer
 from ml.ranking import results
 from ml.ranking.network import Network, RankingParameters, members, pull_axes, pull_network
 
@@ -40,25 +40,38 @@ def pull(context: Context, params: RgcnParameters) -> Network:
     return pull_network(context, params, axes, members(axes))
 
 
-def fit(network: Network, params: RgcnParameters, samples: Sequence[str] | None) -> Result:
-    from ml.models import rgcn
-    from ml.models.graph_training import Schedule
-
-    nodes, tables = network.nodes(samples)
-    if not nodes.measured.any():
-        raise InputError(
-            "No gene of the network has expression or features. If one file has Ensembl ids and "
-            'another symbols, add a source with kind = "identifiers".'
-        )
-    schedule = Schedule(
-        params.layers, params.width, params.dropout, params.epochs, params.learning_rate
-    )
-    scorer: Scorer = partial(rgcn.score, schedule=schedule)
-    compared = results.paper_baselines(schedule) if params.baselines else {}
+def fit(network: Network, params: RgcnParameters, scope: Scope) -> Result:
+    nodes, tables = network.nodes(scope)
+    scorer = _scorer(nodes, params)
+    compared = results.paper_baselines(_schedule(params)) if params.baselines else {}
     scorers = {"rgcn": scorer, **compared, **node_baselines.SIMPLE}
     validation = results.cross_validate(network, nodes, params, scorers)
     genes = results.gene_table(network, validation, "rgcn")
     return results.summarise(network, params, validation, scorer, genes, tables)
 
 
-METHOD = Method("GCBRGCN", RgcnParameters, pull, fit)
+def rank(network: Network, params: RgcnParameters, scope: Scope) -> pd.DataFrame:
+    nodes, _ = network.nodes(scope)
+    scorers = {"rgcn": _scorer(nodes, params)}
+    validation = results.cross_validate(network, nodes, params, scorers, holdout=False)
+    return ranked(results.gene_table(network, validation, "rgcn"))
+
+
+def _schedule(params: RgcnParameters) -> Schedule:
+    return Schedule(
+        params.layers, params.width, params.dropout, params.epochs, params.learning_rate
+    )
+
+
+def _scorer(nodes: Nodes, params: RgcnParameters) -> Scorer:
+    from ml.models import rgcn
+
+    if not nodes.measured.any():
+        raise InputError(
+            "No gene of the network has expression or features. If one file has Ensembl ids and "
+            'another symbols, add a source with kind = "identifiers".'
+        )
+    return partial(rgcn.score, schedule=_schedule(params))
+
+
+METHOD = Method("GCBRGCN", RgcnParameters, pull, fit, rank)

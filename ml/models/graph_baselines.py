@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from ml.arrays import FloatArray, IntArray
-from ml.models.graph_training import LayerMaker, Schedule, probabilities, train
-from ml.models.node_task import Nodes, Training
+from ml.models.graph_training import LayerMaker, probabilities, train
+from ml.models.node_task import Nodes, Schedule, Training
 
 with warnings.catch_warnings():
     # It uses parts of torch that are on their way out, which our users can do nothing about.

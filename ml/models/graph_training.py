@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -10,23 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from ml.arrays import FloatArray
-from ml.models.node_task import Nodes, Training
+from ml.models.node_task import Nodes, Schedule, Training
 
 # Layers draw their first weights from torch's one generator, which threads would share.
 _INITIALISING = threading.Lock()
 _MASK_LEVELS = 1 << 16
 LayerMaker = Callable[[int, int], nn.Module]
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """The settings of the GCBRGCN paper's headline figures."""
-
-    layers: int = 3
-    width: int = 100
-    dropout: float = 0.6
-    epochs: int = 100
-    learning_rate: float = 0.01
 
 
 class NodeClassifier(nn.Module):

@@ -48,5 +48,16 @@ class Training:
     seed: int
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """How a graph network is trained: the settings of the GCBRGCN paper's headline figures."""
+
+    layers: int = 3
+    width: int = 100
+    dropout: float = 0.6
+    epochs: int = 100
+    learning_rate: float = 0.01
+
+
 # Every node's probability of being a marker.
 Scorer = Callable[[Nodes, Training], FloatArray]

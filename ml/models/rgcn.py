@@ -11,8 +11,8 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from ml.arrays import FloatArray, IntArray
-from ml.models.graph_training import Schedule, probabilities, train
-from ml.models.node_task import Nodes, Training
+from ml.models.graph_training import probabilities, train
+from ml.models.node_task import Nodes, Schedule, Training
 
 # Torch says once in a process that its CSR tensors are in beta. Have it said here, unheard.
 with warnings.catch_warnings():

@@ -14,8 +14,10 @@ from graphdb.cohorts import Cohort
 from graphdb.errors import InputError, some
 from graphdb.schema import RNA_CLASSES
 from graphdb.settings import InputFile, OneOrMore
-from ml.analysis import Context, Parameters
+from ml.analysis import Context, Parameters, Scope
 from ml.arrays import IntArray
+from ml.edges import edge_list
+from ml.expression.pool import for_testing
 from ml.models.node_task import Nodes
 from ml.ranking.features import fold_changes
 
@@ -33,7 +35,9 @@ class RankingParameters(Parameters):
         "genesets",
     )
 
-    cohort: OneOrMore[str] = Field(default_factory=list, max_length=1)
+    reads_survival: ClassVar[bool] = True
+
+    cohort: OneOrMore[str] = Field(default_factory=list)
     """The cohort whose ten contrasts are the features."""
     features: InputFile | None = None
     """A table of node features, in place of a cohort."""
@@ -72,15 +76,17 @@ class Network:
     genes: pd.DataFrame
     degrees: pd.DataFrame
     relations: tuple[IntArray, ...]
-    cohort: Cohort | None
+    cohorts: list[Cohort]
     features: pd.DataFrame | None
     notes: list[str]
 
-    def nodes(self, samples: Sequence[str] | None) -> tuple[Nodes, dict[str, pd.DataFrame]]:
-        """The network as arrays, its features made from ``samples``; and tables that show them."""
+    def nodes(self, scope: Scope) -> tuple[Nodes, dict[str, pd.DataFrame]]:
+        """The network as arrays, its features made within ``scope``; and tables that show them."""
         tables = {}
-        if self.cohort is not None:
-            features, tables["contrasts"] = fold_changes(self.cohort.select(samples))
+        if self.cohorts:
+            features, tables["contrasts"] = fold_changes(
+                for_testing(self.cohorts, scope.held_out)[0]
+            )
         else:
             features = pd.DataFrame() if self.features is None else self.features
         features = features.reindex(self.genes.index)
@@ -111,12 +117,6 @@ def members(axes: pd.DataFrame) -> list[str]:
     return sorted({gene for role in ("lncrna", "mirna", "mrna") for gene in axes[role].dropna()})
 
 
-def edge_list(pairs: pd.DataFrame, genes: pd.Index) -> IntArray:
-    """The distinct pairs, in two columns of ids, whose ends are both among ``genes``."""
-    edges = np.array([genes.get_indexer(pairs[column]) for column in pairs.columns])
-    return np.unique(edges[:, (edges >= 0).all(axis=0) & (edges[0] != edges[1])], axis=1)
-
-
 def pull_network(
     context: Context, params: RankingParameters, axes: pd.DataFrame, ids: Sequence[str]
 ) -> Network:
@@ -130,7 +130,7 @@ def pull_network(
         genes=genes,
         degrees=evidence.degrees(context.graph, ids),
         relations=(sponges, sponges[::-1].copy(), targets, targets[::-1].copy()),
-        cohort=context.cohort(params.cohort[0]) if params.cohort else None,
+        cohorts=[context.cohort(name) for name in params.cohort],
         features=context.features() if params.features else None,
         notes=notes,
     )

@@ -2,26 +2,22 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ml.analysis import Result, ranked
 from ml.models import node_baselines
-from ml.models.node_task import Nodes, Scorer
+from ml.models.node_task import Nodes, Schedule, Scorer
 from ml.ranking.ablation import ablate
 from ml.ranking.network import Network, RankingParameters
 from ml.ranking.validation import Validation, make_splits, validate
 from ml.stats.roc import THRESHOLD
 
-if TYPE_CHECKING:
-    from ml.models.graph_training import Schedule
-
 # Differences in AUC smaller than this are not worth calling a win.
 MARGIN = 0.01
 
 
-def paper_baselines(schedule: "Schedule") -> dict[str, Scorer]:
+def paper_baselines(schedule: Schedule) -> dict[str, Scorer]:
     from ml.models import graph_baselines
 
     graph_models: dict[str, Scorer] = {
@@ -32,13 +28,18 @@ def paper_baselines(schedule: "Schedule") -> dict[str, Scorer]:
 
 
 def cross_validate(
-    network: Network, nodes: Nodes, params: RankingParameters, scorers: Mapping[str, Scorer]
+    network: Network,
+    nodes: Nodes,
+    params: RankingParameters,
+    scorers: Mapping[str, Scorer],
+    *,
+    holdout: bool = True,
 ) -> Validation:
     labels, judged = (network.genes[column].to_numpy(bool) for column in ("label", "judged"))
     splits = make_splits(
         labels, judged, nodes.classes, folds=params.folds, repeats=params.repeats, seed=params.seed
     )
-    return validate(scorers, nodes, labels, splits)
+    return validate(scorers, nodes, labels, splits if holdout else splits[1:])
 
 
 def gene_table(network: Network, validation: Validation, model: str) -> pd.DataFrame:
@@ -58,7 +59,7 @@ def summarise(
     tables: dict[str, pd.DataFrame],
 ) -> Result:
     model = params.method
-    metrics = validation.metrics(params.cohort[0] if params.cohort else "features")
+    metrics = validation.metrics(" + ".join(params.cohort) or "features")
     tables = {"genes": ranked(genes), "metrics": metrics, **validation.paper_tables(), **tables}
     if params.ablation:
         tables["ablation"] = ablate(validation, model, scorer)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from graphdb.schema import RNA_CLASSES
 from ml import parallel
+from ml.analysis import METRIC_COLUMNS
 from ml.arrays import BoolArray, FloatArray, IntArray
 from ml.models.node_task import Nodes, Scorer, Training
 from ml.stats import resampling, roc
@@ -108,9 +109,7 @@ class Validation:
                 else:
                     bounds = draws[metric].quantile([0.025, 0.975]).to_numpy()
                 rows.append((model, evaluation, cohort, metric, values.mean(), *bounds))
-        return pd.DataFrame(
-            rows, columns=["model", "evaluation", "cohort", "metric", "value", "low", "high"]
-        )
+        return pd.DataFrame(rows, columns=METRIC_COLUMNS)
 
     def paper_tables(self) -> dict[str, pd.DataFrame]:
         """The layouts of GCBRGCN's Table 2 (the split) and Table 3 (mean and SD over folds)."""

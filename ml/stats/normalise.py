@@ -50,6 +50,13 @@ def log_cpm(counts: CountArray, sizes: FloatArray) -> FloatArray:
     return np.asarray(np.log2((counts + 0.5) * (1e6 / (sizes + 1))))
 
 
+def log2_cpm(counts: CountArray) -> FloatArray:
+    """log2(CPM + 1): never negative, and a sample's values depend on no other sample."""
+    values = counts * (1e6 / counts.sum(axis=0, dtype=float))
+    values += 1
+    return np.asarray(np.log2(values, out=values))
+
+
 def _log_factor(sample: CountArray, reference: CountArray) -> float:
     ratios, abundances, precisions = _compare(sample, reference)
     if not len(ratios):

@@ -31,8 +31,22 @@ def fold_interval(values: FloatArray, n_folds: int) -> tuple[float, float]:
     return float(values.mean() - margin), float(values.mean() + margin)
 
 
-def bootstrap(truth: BoolArray, rng: np.random.Generator) -> Iterator[IntArray]:
+def bootstrap(
+    truth: BoolArray, rng: np.random.Generator, draws: int = BOOTSTRAP_DRAWS
+) -> Iterator[IntArray]:
     """Resamples that keep the number of positives and of negatives."""
     sides = [np.flatnonzero(side) for side in (truth, ~truth) if side.any()]
-    for _ in range(BOOTSTRAP_DRAWS):
+    for _ in range(draws):
         yield np.concatenate([side[rng.integers(len(side), size=len(side))] for side in sides])
+
+
+def grouped_folds(
+    strata: IntArray, groups: IntArray, n_folds: int, rng: np.random.Generator
+) -> IntArray:
+    """Each item's fold, a group's items sharing one. Groups with the same strata are spread evenly."""
+    _, group_of = np.unique(groups, return_inverse=True)
+    present = np.zeros((group_of.max() + 1, strata.max() + 1), dtype=bool)
+    present[group_of, strata] = True
+    return stratified_folds(np.unique(present, axis=0, return_inverse=True)[1], n_folds, rng)[
+        group_of
+    ]

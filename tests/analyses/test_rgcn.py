@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 
 from ml import parallel
+from ml.analysis import Scope
 from ml.contrasts import ten_contrasts
 from ml.models import node_baselines, rgcn
-from ml.models.graph_training import Schedule
+from ml.models.node_task import Schedule
 from ml.ranking import results
 from ml.ranking.validation import make_splits, validate
-from tests.helpers import metric
+from tests.helpers import metric, spoilt
 
 QUICK = {"cohort": "discovery", "epochs": 15, "width": 16}
 SCHEDULE = Schedule(width=16, epochs=15)
@@ -20,7 +21,7 @@ SCHEDULE = Schedule(width=16, epochs=15)
 @pytest.fixture(scope="module")
 def task(pulled):
     network, _, _ = pulled("rgcn", **QUICK)
-    return network.nodes(None)[0], network.genes["label"].to_numpy(bool)
+    return network.nodes(Scope())[0], network.genes["label"].to_numpy(bool)
 
 
 def test_the_demos_unreported_markers_come_out_as_novel(demo):
@@ -45,7 +46,7 @@ def test_predictions_are_written_back(demo):
 
 def test_all_nine_baselines_and_the_ablation(pulled):
     network, params, fit = pulled("rgcn", **QUICK, baselines=True, ablation=True, folds=2)
-    tables = fit(network, params, None).tables
+    tables = fit(network, params, Scope()).tables
     models = [
         "rgcn",
         "han",
@@ -104,19 +105,15 @@ def test_the_result_does_not_depend_on_the_cores(pulled):
     genes = []
     for jobs in (1, 3):
         with parallel.using(jobs):
-            genes.append(fit(network, params, None).tables["genes"])
+            genes.append(fit(network, params, Scope()).tables["genes"])
     pd.testing.assert_frame_equal(*genes, check_exact=True)
 
 
-def test_features_come_from_the_given_samples_alone(pulled):
+def test_features_owe_nothing_to_held_out_patients(pulled):
     network, _, _ = pulled("rgcn", **QUICK)
-    kept = network.cohort.samples.index[::2]
-    spoilt = [
-        replace(m, values=np.where(m.samples.isin(kept), m.values, 7))
-        for m in network.cohort.matrices
-    ]
-    other = replace(network, cohort=replace(network.cohort, matrices=tuple(spoilt)))
-    np.testing.assert_array_equal(network.nodes(kept)[0].features, other.nodes(kept)[0].features)
+    scope = Scope(frozenset(network.cohorts[0].samples["patient"][::3]))
+    other = replace(network, cohorts=[spoilt(network.cohorts[0], scope.held_out)])
+    np.testing.assert_array_equal(network.nodes(scope)[0].features, other.nodes(scope)[0].features)
 
 
 def test_patients_censored_before_the_median_take_no_side():

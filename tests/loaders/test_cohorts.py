@@ -29,6 +29,7 @@ def load(embedded, write):
 
 
 def by_symbol(matrix):
+    matrix = matrix.one_row_a_gene()
     used = matrix.rows["used"].to_numpy()
     names = (matrix.rows["symbol"] + matrix.rows["arm"])[used]
     return dict(zip(names, matrix.values[used].tolist(), strict=True))

@@ -6,7 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.models.graph_training import NodeClassifier, Schedule
+from ml.models.graph_training import NodeClassifier
+from ml.models.node_task import Schedule
 from ml.models.rgcn import Neighbourhoods, RelationalConv
 
 with warnings.catch_warnings():

@@ -1,0 +1,63 @@
+"""Reads new samples and hands them to a finished model. The workspace is not changed."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from graphdb.cohorts import Matrix, read_cohort
+from graphdb.errors import InputError, some
+from graphdb.linking import Linker
+from graphdb.report import Report
+from graphdb.resolution import resolve
+from graphdb.store import Store
+from loaders.cohorts.assemble import read_new_samples
+from loaders.specs import CohortSpec
+from ml import scoring
+from ml.expression.pool import Pool
+
+
+def predict(
+    store: Store,
+    analysis: str,
+    files: Sequence[str | os.PathLike[str]],
+    *,
+    reference: str | None,
+    probes: str | os.PathLike[str] | None,
+) -> pd.DataFrame:
+    snapshot = store.snapshot()
+    run = snapshot.get("run", analysis)
+    if "_models" not in run.checksums:
+        raise InputError(
+            f'"{analysis}" has no model for new samples. Name a diagnosis, prognosis or mrbiom, '
+            "fitted to genes alone."
+        )
+    tables = {name: run.table(name) for name in run.checksums if name not in run.shown}
+    spec = CohortSpec.parse(
+        {"expression": list(map(Path, files)), "probes": probes, "units": "as_is"}, place="predict"
+    )
+
+    linker, panel = Linker(snapshot), tables["_panel"].set_index("gene")
+    wanted = set(tables["_references"]["gene"])
+
+    def gene_of(name: str) -> str | None:
+        found = linker.match(name).genes
+        return found[0] if len(found) == 1 else None
+
+    new = []
+    for assay in read_new_samples(spec, lambda name: gene_of(name) in wanted, Report()):
+        rows = assay.features.assign(gene=assay.features["name"].map(gene_of)).reset_index(
+            drop=True
+        )
+        new.append(Matrix(assay.file, "as_is", assay.values, rows, pd.Index(assay.columns), None))
+
+    references = tables["_references"]
+    if reference in set(references["reference"]):
+        references = references[references["reference"] == reference]
+    elif reference:
+        pool = Pool([read_cohort(snapshot.get("cohort", reference), resolve(store, snapshot))])
+        if len(absent := panel["symbol"][~panel.index.isin(pool.genes.index)]):
+            raise InputError(f'The cohort "{reference}" does not measure {some(absent, 10)}.')
+        references = scoring.reference(pool, reference, panel, pool.samples.index)
+    return scoring.score(tables, references, new)

@@ -1,0 +1,1 @@
+"""Telling tumours from normals: the samples, the panel, and how well it does."""

@@ -1,0 +1,24 @@
+"""Correlations between rows, and their significance."""
+
+import numpy as np
+from scipy import special
+
+from ml.arrays import FloatArray
+
+
+def unit_rows(values: FloatArray) -> FloatArray:
+    """Rows centred and of length one, so that their products are correlations. Constants give 0."""
+    centred = values - values.mean(axis=1, keepdims=True)
+    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None]
+    centred /= np.where(lengths > 1e-10, lengths, np.inf)
+    return np.asarray(centred)
+
+
+def t_of(correlations: FloatArray, df: int) -> FloatArray:
+    return np.asarray(correlations * np.sqrt(df / np.maximum(1 - correlations**2, 1e-12)))
+
+
+def critical_correlation(n_samples: int, alpha: float) -> float:
+    """The magnitude above which a Pearson correlation has a two-sided p under ``alpha``."""
+    t = special.stdtrit(n_samples - 2, 1 - alpha / 2)
+    return float(t / np.sqrt(n_samples - 2 + t**2))
