@@ -155,20 +155,36 @@ def remove(
 
 @app.command()
 def query(
-    cypher: Annotated[str, typer.Argument(help="One statement that only reads.")],
-    parameters: Annotated[
-        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Values for $key.")
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[CYPHER] [KEY=VALUE]...",
+            help="A statement that only reads, and values for its $keys.",
+        ),
     ] = None,
     workspace: Folder = WORKSPACE,
     neo4j: Neo4j = None,
+    named: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A query from the library, in place of CYPHER."),
+    ] = None,
     form: FormatOption = Format.TABLE,
     timeout: Annotated[float, typer.Option(min=0.1, max=86_400, help="In seconds.")] = 60,
 ) -> None:
-    """Run a Cypher query on the graph."""
-    from markergraph.terminal import print_table
+    """Run a Cypher query on the graph. With no query, list the library."""
+    from graphdb.library import queries
+    from markergraph.terminal import print_rows, print_table
 
     opened = markergraph.Workspace(workspace, neo4j=neo4j)
-    print_table(opened.query(cypher, _keys(parameters or []), timeout=timeout), form)
+    if named:
+        print_table(opened.named_query(named, **{**_keys(words or []), "timeout": timeout}), form)
+    elif words:
+        print_table(opened.query(words[0], _keys(words[1:]), timeout=timeout), form)
+    else:
+        print_rows(
+            ["name", "keys", "about"],
+            [(name, " ".join(q.parameters), q.about) for name, q in queries().items()],
+        )
 
 
 @app.command()

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from graphdb import status
+from graphdb import library, status
 from graphdb.engines import Limits
 from graphdb.errors import InputError, suggestion
 from graphdb.graph import Graph
@@ -115,6 +115,13 @@ class Workspace:
         """The rows of one Cypher statement, which may only read."""
         with self._graph() as graph:
             return graph.console(cypher, parameters or {}, Limits(seconds=timeout))
+
+    def named_query(
+        self, name: str, /, *, timeout: float = Limits.seconds, **parameters: object
+    ) -> pd.DataFrame:
+        """The rows of a query from the library, such as ``"axes-of-gene", gene="MEG3"``."""
+        with self._graph() as graph:
+            return library.run(graph, name, parameters, Limits(seconds=timeout))
 
     def table(self, analysis: str, name: str = "genes") -> pd.DataFrame:
         """One table of a finished analysis."""

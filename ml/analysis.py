@@ -79,7 +79,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Scope:
-    """What a fit may use: no sample of the ``held_out`` patients, and only ``genes`` as candidates."""
+    """A fit may use no sample of the ``held_out`` patients, and may select only ``genes``."""
 
     held_out: frozenset[str] = frozenset()
     genes: frozenset[str] | None = None

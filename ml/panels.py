@@ -167,10 +167,15 @@ def make_folds(
     return made
 
 
+def describe_folds(folds: list[Fold]) -> str:
+    repeated = f", repeated {folds[-1].repeat} times" if folds[-1].repeat > 1 else ""
+    return f"Cross-validated in {folds[-1].number} folds that keep each patient whole{repeated}."
+
+
 def external_values(
     pool: Pool, training: pd.DataFrame, trained_on: Pool, samples: pd.Index
 ) -> tuple[pd.DataFrame, list[str]]:
-    """An external cohort's values of the training table's genes, given that table's mean and spread.
+    """An external cohort's values of the training genes, with their training mean and spread.
 
     Patients who are also in the training cohorts are left out.
     """

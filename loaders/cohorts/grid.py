@@ -36,7 +36,7 @@ class Grid:
         return found
 
     def row_names(self) -> pd.Series:
-        """The first column, unless it only numbers or describes the rows; gaps are filled from other ids."""
+        """The first column, unless it only numbers or describes the rows; other ids fill gaps."""
         first, known = self.labels.iloc[:, 0], self.label("feature")
         described = (*spellings("matrix")["type"], *spellings("matrix")["other"])
         counting = [str(n) for n in range(len(first) + 1)]

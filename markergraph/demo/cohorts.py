@@ -45,7 +45,7 @@ def _cohort(
     # Tumours differ in purity, which keeps any one gene from being a perfect test.
     in_tumours = np.outer(genes["log2fc"], rng.uniform(0.45, 1.4, tumours))
     in_tumours += np.outer(genes["per_stage"], stage - 1.5) + np.outer(
-        0.7 * genes["prognostic"], risk
+        0.8 * genes["prognostic"], risk
     )
     for axis in biology.active_axes.itertuples(index=False):
         activity = rng.normal(size=tumours)
@@ -60,7 +60,7 @@ def _patients(
 ) -> pd.DataFrame:
     n = len(stage)
     age = rng.normal(64, 10, n).round().astype(int)
-    hazard = np.exp(0.8 * risk + 0.35 * (stage - 1.3) + 0.02 * (age - 64))
+    hazard = np.exp(risk + 0.35 * (stage - 1.3) + 0.02 * (age - 64))
     death = rng.exponential(MEDIAN_SURVIVAL_DAYS / np.log(2) / hazard)
     last_seen = rng.uniform(300, 3000, n)
     return pd.DataFrame(

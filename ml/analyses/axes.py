@@ -94,7 +94,7 @@ def fit(inputs: Inputs, params: AxesParameters, scope: Scope) -> Result:
     axes["p"] = special.stdtr(n - 2, -t_of(weakest, n - 2))
     axes["fdr"] = benjamini_hochberg(axes["p"].to_numpy())
     axes["supported"] = (axes["fdr"] < params.max_fdr) & (weakest > params.min_correlation)
-    axes = axes.assign(**_mediation(*(axes[f"r_{name}"].to_numpy() for name in CORRELATIONS), n))
+    axes = axes.assign(**_mediation(signed[0], -signed[1], -signed[2], n))
     axes = axes.merge(_shared_mirnas(inputs, axes), on=[IDS[0], IDS[2]])
     for role, column in zip(ROLES, IDS, strict=True):
         axes[role] = axes[column].map(inputs.symbols)
@@ -178,7 +178,7 @@ def _mediation(
 
 
 def _shared_mirnas(inputs: Inputs, axes: pd.DataFrame) -> pd.DataFrame:
-    """For each lncRNA and mRNA: the miRNAs that they share, and whether that is more than chance."""
+    """For each lncRNA and mRNA: their shared miRNAs, and whether that is more than chance."""
     ends = [IDS[0], IDS[2]]
     pairs = axes[ends].drop_duplicates()
     of_sponge, of_target = (

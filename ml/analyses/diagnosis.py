@@ -25,7 +25,7 @@ from ml.diagnosis.panel import (
 from ml.diagnosis.tissues import tissues
 from ml.expression.pool import Pool
 from ml.nomogram import nomogram
-from ml.panels import Fold, Setting, external_values, make_folds, pull_setting
+from ml.panels import Fold, Setting, describe_folds, external_values, make_folds, pull_setting
 from ml.stats import roc
 from ml.stats.logistic import logistic_regression
 
@@ -80,15 +80,8 @@ def fit(setting: Setting, params: DiagnosisParameters, scope: Scope) -> Result:
             ("normal", "tumour"),
         ),
     }
-    if len(left_out := setting.left_out()):
-        tables["left_out"] = left_out
-        notes.append(
-            f"{left_out['gene'].nunique():,} candidates are not measured in every cohort and are "
-            f"left out: {some(left_out['symbol'], 6)}."
-        )
-    notes.append(
-        f"Cross-validation: {folds[-1].repeat} times {folds[-1].number} folds, by patient."
-    )
+    tables, notes = setting.with_left_out(tables, notes)
+    notes.append(describe_folds(folds))
     if empty := sum(not fold_genes for _, fold_genes, _ in outcomes):
         notes.append(
             f"{empty} of {len(folds)} folds selected nothing, and gave every sample the same score."

@@ -26,7 +26,7 @@ class EnrichmentParameters(TakesGenes):
     evidence: ClassVar[tuple[str, ...]] = ("identifiers", "cerna", "targets", "ppi", "genesets")
 
     cohort: OneOrMore[str] = Field(default_factory=list)
-    """For typed genes: its measured genes are the background. If absent, all annotated genes are."""
+    """For typed genes: its measured genes are the background. If absent, the annotated are."""
     sources: OneOrMore[str] = Field(default_factory=list)
     """The sources of gene sets to test; all if absent."""
     direction: Literal["both", "up", "down"] = "both"
@@ -50,7 +50,7 @@ class EnrichmentParameters(TakesGenes):
 
 @dataclass(frozen=True)
 class Inputs:
-    """``background`` is indexed by gene, with ``chosen``; ``metric`` ranks genes, if anything does."""
+    """``background`` is indexed by gene, with ``chosen``; any ``metric`` ranks the genes."""
 
     background: pd.DataFrame
     metric: pd.Series | None

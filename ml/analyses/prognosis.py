@@ -17,7 +17,15 @@ from ml.expression.profiles import Profiles
 from ml.models.frozen import Linear
 from ml.models.risk import Penalty, Recipe, Selection
 from ml.nomogram import nomogram
-from ml.panels import Fold, PanelParameters, Setting, external_values, make_folds, pull_setting
+from ml.panels import (
+    Fold,
+    PanelParameters,
+    Setting,
+    describe_folds,
+    external_values,
+    make_folds,
+    pull_setting,
+)
 from ml.prognosis import curves, evaluation, validation
 from ml.prognosis.patients import clinical, followed, survival_of
 from ml.prognosis.screen import screen
@@ -34,7 +42,7 @@ class PrognosisParameters(PanelParameters):
     endpoint: str = "OS"
     """`OS`, `DSS`, `PFI`, `DFI`, or one that the cohort's `endpoints` defines."""
     selection: Selection | None = None
-    """If absent: `penalised` under ten events a gene; else `stepwise`, or `none` for typed genes."""
+    """If absent: `penalised` under ten events a gene; else `stepwise`, or `none` if typed."""
     penalty: Penalty = "ridge"
     """Of a penalised model; its strength comes from an inner cross-validation."""
     max_genes: int = Field(default=50, ge=1, le=2000)
@@ -46,7 +54,7 @@ class PrognosisParameters(PanelParameters):
     repeats: int = Field(default=1, ge=1, le=100)
     """How many times it is run. The log-rank test is of the first."""
     permutations: int = Field(default=199, ge=19, le=100_000)
-    """The most shuffles for the cross-validated log-rank test; the smallest p is 1 in this plus 1."""
+    """The most shuffles for the cross-validated log-rank test; 199 allow a p of 0.005."""
 
 
 @dataclass(frozen=True)
@@ -231,7 +239,7 @@ def _cross_validate(
         return table, not len(model.columns), split if fold.repeat == 1 else None
 
     outcomes = parallel.each("Cross-validating", validate, folds)
-    notes = [f"Cross-validation: {params.repeats} times {params.folds} folds, by patient."]
+    notes = [describe_folds(folds)]
     if empty := sum(nothing for _, nothing, _ in outcomes):
         notes.append(
             f"{empty} of {len(folds)} folds selected nothing, and gave every patient the same "
@@ -245,7 +253,7 @@ def _cross_validate(
         )
     else:
         splits = [split for _, _, split in outcomes if split is not None]
-        # Only patients of one fold and cohort, with the same assays, can stand in for each other.
+        # Only patients of one fold and one cohort can stand in for each other.
         traits = pd.DataFrame(
             {
                 at: patients.index.isin(fold.held_out)

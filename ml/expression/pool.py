@@ -132,7 +132,7 @@ class Pool:
         return self.samples.index[~self.samples["patient"].isin(list(patients))]
 
     def raw(self, genes: Sequence[str] | pd.Index, samples: pd.Index) -> pd.DataFrame:
-        """Samples by genes on the log scale, with nothing fitted but the choice among a gene's rows.
+        """Samples by genes on the log scale, nothing fitted but the choice of each gene's row.
 
         Gaps stay; a sample that lacks an assay that the genes need is left out.
         """
@@ -245,7 +245,7 @@ def _merged(prepared: list[tuple[str, Matrix]], cohorts: list[str]) -> list[Matr
 
 
 def _outliers(matrix: Matrix, training: pd.Index, cohort_of: pd.Series) -> pd.Index:
-    """Samples whose mean correlation with their cohort's training samples is far from the rest's."""
+    """Samples whose mean correlation with their cohort's training samples is unusual."""
     flagged = np.zeros(len(matrix.samples), dtype=bool)
     for members in (
         pd.Series(flagged).groupby(cohort_of[matrix.samples].to_numpy()).indices.values()

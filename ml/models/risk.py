@@ -23,7 +23,7 @@ LASSOS = (0.85, 0.65, 0.45, 0.3, 0.2, 0.12, 0.06)
 
 @dataclass(frozen=True)
 class Recipe:
-    """Without a ``selection``, it depends on the events a gene. ``given`` genes are not screened."""
+    """Without a ``selection``, the events a gene decide. ``given`` genes are not screened."""
 
     selection: Selection | None = None
     penalty: Penalty = "ridge"
@@ -101,7 +101,7 @@ def _penalised(
         strengths = [(1e-3, none_left * share) for share in LASSOS]
     folds = stratified_folds(survival.event.astype(int), INNER_FOLDS, rng)
     parts = [(x[folds != fold], survival.take(folds != fold)) for fold in np.unique(folds)]
-    starts = [np.zeros(x.shape[1])] * len(parts)
+    starts: list[FloatArray] = [np.zeros(x.shape[1])] * len(parts)
     best, chosen = -np.inf, strengths[0]
     for ridge, lasso in strengths:
         fits = [

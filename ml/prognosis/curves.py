@@ -52,7 +52,7 @@ def cox_table(x: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def proportional_hazards(x: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """lifelines' test, on scaled Schoenfeld residuals, that each effect stays the same over time."""
+    """lifelines' test, on scaled Schoenfeld residuals, that each effect is constant in time."""
     import warnings
 
     from lifelines import CoxPHFitter, exceptions, statistics

@@ -146,7 +146,7 @@ def cumulative_hazard(risk: FloatArray, survival: Survival, at: FloatArray) -> F
 def _efron(
     x: FloatArray, eta: FloatArray, event: BoolArray, ends: IntArray
 ) -> tuple[float, FloatArray, FloatArray, FloatArray]:
-    """The likelihood, martingale residuals, expected events, and each death's risk-set mean of x."""
+    """Likelihood, martingale residuals, expected events, and each death's risk-set mean of x."""
     n, p = x.shape
     eta = eta - eta.max()
     weights = np.exp(eta)

@@ -46,7 +46,7 @@ def _tails(
 
 
 class Preranked(NamedTuple):
-    """The leading edge of a set is its members up to ``peak``, or from it if ``score`` is negative."""
+    """A set's leading edge is its members up to ``peak``, or from it if ``score`` is negative."""
 
     score: FloatArray
     normalised: FloatArray

@@ -11,7 +11,7 @@ from ml.arrays import BoolArray, FloatArray, IntArray
 
 @dataclass(frozen=True)
 class Quantiles:
-    """What each sample contributes alone: its values in order, and each value's place from 0 to 1."""
+    """What each sample contributes alone: its values in order, and their places from 0 to 1."""
 
     ordered: FloatArray
     places: FloatArray

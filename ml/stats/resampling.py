@@ -43,7 +43,7 @@ def bootstrap(
 def grouped_folds(
     strata: IntArray, groups: IntArray, n_folds: int, rng: np.random.Generator
 ) -> IntArray:
-    """Each item's fold, a group's items sharing one. Groups with the same strata are spread evenly."""
+    """Each item's fold, a group's items sharing one. Groups of like strata are spread evenly."""
     _, group_of = np.unique(groups, return_inverse=True)
     present = np.zeros((group_of.max() + 1, strata.max() + 1), dtype=bool)
     present[group_of, strata] = True
