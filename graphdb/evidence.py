@@ -45,12 +45,14 @@ def axes(graph: Graph, disease: str) -> pd.DataFrame:
     return rows.groupby(list(roles.values()), dropna=False, as_index=False)["in_disease"].any()
 
 
-def interactions(graph: Graph, min_score: float = 0.0) -> pd.DataFrame:
+def interactions(graph: Graph, min_score: float = 0.0, *, source: str = "") -> pd.DataFrame:
     """``first, second, score`` of protein interactions; a pair may have a row from each source."""
     rows = graph.read(
-        """MATCH (a:Gene)-[r:INTERACTS]->(b:Gene) WHERE r.score >= $least
+        """MATCH (a:Gene)-[r:INTERACTS]->(b:Gene)
+           WHERE r.score >= $least AND ($source = '' OR r.source = $source)
            RETURN a.id AS first, b.id AS second, r.score AS score""",
         least=min_score - 1e-9,
+        source=source,
     )
     return sorted_rows(rows.astype({"first": "category", "second": "category", "score": float}))
 
@@ -61,6 +63,32 @@ def pairs(graph: Graph, relation: str) -> pd.DataFrame:
         graph.read(
             f"MATCH (a:Gene)-[:{relation}]->(b:Gene) RETURN DISTINCT a.id AS first, b.id AS second"
         )
+    )
+
+
+def support(graph: Graph, relation: str) -> pd.DataFrame:
+    """As ``pairs``, with the number of ``sources`` of each."""
+    rows = graph.read(
+        f"""MATCH (a:Gene)-[r:{relation}]->(b:Gene)
+            RETURN a.id AS first, b.id AS second, count(DISTINCT r.source) AS sources"""
+    )
+    return sorted_rows(rows)
+
+
+def pair_sources(graph: Graph, ids: Sequence[str]) -> pd.Series:
+    """The sources of every edge that one of the genes has, as text, by gene and other end."""
+    rows = graph.read(
+        """MATCH (a:Gene)-[r:SPONGES|TARGETS|INTERACTS]->(b:Gene)
+           RETURN DISTINCT a.id AS first, b.id AS second, r.source AS source"""
+    )
+    rows = pd.concat([rows, rows.rename(columns={"first": "second", "second": "first"})])
+    rows = sorted_rows(rows[rows["first"].isin(ids)].drop_duplicates()).astype(object)
+    return (
+        (rows["source"] + ", ")
+        .groupby([rows["first"], rows["second"]])
+        .sum()
+        .astype(object)
+        .str[:-2]
     )
 
 

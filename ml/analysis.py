@@ -50,12 +50,13 @@ def features_source(analysis: str) -> str:
 
 @dataclass(frozen=True)
 class Context:
-    """What the analysis called ``name`` can read."""
+    """What the analysis ``name`` can read. It is ``repeated`` when pulled for another's folds."""
 
     name: str
     graph: Graph
     snapshot: Snapshot
     resolution: Resolution
+    repeated: bool = False
 
     def cohort(self, name: str) -> Cohort:
         return read_cohort(self.snapshot.get("cohort", name), self.resolution)

@@ -72,7 +72,9 @@ def pull_upstream(context: Context, name: str, *, repeatable: bool) -> Upstream:
     if repeatable:
         method = analyses.method(run.kind)
         params = method.parameters.model_construct(**run.details["parameters"])
-        again = partial(_rank, method, method.pull(replace(context, name=name), params), params)
+        again = partial(
+            _rank, method, method.pull(replace(context, name=name, repeated=True), params), params
+        )
     cohorts = frozenset(cohort for one in lineage for cohort in one.details["cohorts"])
     return Upstream(
         name, run.table("genes"), frozenset(one.kind for one in lineage), cohorts, again

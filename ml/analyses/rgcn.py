@@ -46,14 +46,13 @@ def fit(network: Network, params: RgcnParameters, scope: Scope) -> Result:
     compared = results.paper_baselines(_schedule(params)) if params.baselines else {}
     scorers = {"rgcn": scorer, **compared, **node_baselines.SIMPLE}
     validation = results.cross_validate(network, nodes, params, scorers)
-    genes = results.gene_table(network, validation, "rgcn")
-    return results.summarise(network, params, validation, scorer, genes, tables)
+    return results.summarise(network, params, validation, lambda _: scorer, tables)
 
 
 def rank(network: Network, params: RgcnParameters, scope: Scope) -> pd.DataFrame:
     nodes, _ = network.nodes(scope)
     scorers = {"rgcn": _scorer(nodes, params)}
-    validation = results.cross_validate(network, nodes, params, scorers, holdout=False)
+    validation = results.cross_validate(network, nodes, params, scorers, scores_only=True)
     return ranked(results.gene_table(network, validation, "rgcn"))
 
 

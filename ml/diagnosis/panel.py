@@ -84,12 +84,12 @@ def build_panel(setting: Setting, params: DiagnosisParameters, scope: Scope, see
     profiles, names = setting.draw(
         scope, is_tumour.index, all_genes=compared or params.min_auc is not None
     )
-    tests = _tests(profiles, is_tumour)
+    tests = single_gene_tests(profiles, is_tumour)
     tests = tests[scope.narrowed(genes=setting.measured).allows(tests.index)]
     candidates = tests.loc[[name for name in names if name in tests.index]]
     if not setting.typed:
         candidates = candidates.loc[candidates["t"].abs().nlargest(params.max_genes).index]
-    candidates = candidates.assign(auc=_single_aucs(profiles, candidates.index, is_tumour))
+    candidates = candidates.assign(auc=single_gene_aucs(profiles, candidates.index, is_tumour))
     if params.min_auc is not None:
         candidates = candidates[
             (candidates["auc"] >= params.min_auc)
@@ -162,7 +162,7 @@ class _Learner:
         }, importances
 
 
-def _tests(profiles: Profiles, is_tumour: pd.Series) -> pd.DataFrame:
+def single_gene_tests(profiles: Profiles, is_tumour: pd.Series) -> pd.DataFrame:
     """limma's result for each prepared gene, in the training samples that its matrix has."""
     contrast = tumour_against_normal(profiles.cohort.samples.loc[profiles.training])
     tables = [
@@ -187,7 +187,7 @@ def _tests(profiles: Profiles, is_tumour: pd.Series) -> pd.DataFrame:
     return tests.fillna({"t": 0.0, "fdr": 1.0}).sort_index()
 
 
-def _single_aucs(profiles: Profiles, genes: pd.Index, is_tumour: pd.Series) -> pd.Series:
+def single_gene_aucs(profiles: Profiles, genes: pd.Index, is_tumour: pd.Series) -> pd.Series:
     """In the direction that the training samples give, on those that each gene's matrix has."""
     aucs = pd.Series(np.nan, genes)
     for matrix in profiles.cohort.matrices:

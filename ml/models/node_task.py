@@ -1,10 +1,11 @@
 """A network whose nodes are to be scored, as plain arrays."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from ml.arrays import BoolArray, FloatArray, IntArray
 
@@ -18,6 +19,7 @@ class Nodes:
     classes: IntArray
     degrees: FloatArray
     relations: tuple[IntArray, ...]
+    feature_names: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.features)
@@ -36,6 +38,7 @@ class Nodes:
             self.classes[keep],
             self.degrees[keep],
             relations,
+            self.feature_names,
         )
 
 
@@ -46,6 +49,19 @@ class Training:
     nodes: IntArray
     labels: BoolArray
     seed: int
+    explain: IntArray = field(default_factory=lambda: np.zeros(0, dtype=int))
+
+
+@dataclass(frozen=True)
+class Explained:
+    """Every node's score and, for the nodes to ``explain``, what made it, in log odds.
+
+    ``neighbours`` has a matrix for each relation: those nodes by the genes that they owe it to.
+    """
+
+    scores: FloatArray
+    causes: dict[str, FloatArray] = field(default_factory=dict)
+    neighbours: dict[str, sparse.csr_array] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,4 +76,4 @@ class Schedule:
 
 
 # Every node's probability of being a marker.
-Scorer = Callable[[Nodes, Training], FloatArray]
+Scorer = Callable[[Nodes, Training], FloatArray | Explained]

@@ -11,13 +11,17 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from ml.arrays import FloatArray, IntArray
-from ml.models.graph_training import probabilities, train
-from ml.models.node_task import Nodes, Schedule, Training
+from ml.models.graph_training import NodeClassifier, probabilities, train
+from ml.models.node_task import Explained, Nodes, Schedule, Training
 
 # Torch says once in a process that its CSR tensors are in beta. Have it said here, unheard.
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
     torch.ones(1, 1).to_sparse_csr()
+
+
+# What the senders of each of a ceRNA network's four relations are to the receiver.
+SENDERS = ("sponges", "sponged miRNAs", "miRNAs", "targets")
 
 
 class Neighbourhoods:
@@ -59,9 +63,44 @@ class RelationalConv(nn.Module):
         return torch.addmm(self.bias, values, self.root).index_add_(0, graph.receivers, messages)
 
 
-def score(nodes: Nodes, training: Training, schedule: Schedule) -> FloatArray:
+def score(nodes: Nodes, training: Training, schedule: Schedule) -> Explained:
     layer = partial(RelationalConv, Neighbourhoods(nodes.relations, len(nodes)))
-    return probabilities(train(layer, nodes, training, schedule), nodes)
+    model = train(layer, nodes, training, schedule)
+    if not len(training.explain):
+        return Explained(probabilities(model, nodes))
+    with torch.no_grad():
+        causes, neighbours = _occlusion(model, nodes), _last_messages(model, nodes)
+    at = training.explain
+    return Explained(
+        probabilities(model, nodes),
+        {name: values[at] for name, values in causes.items()},
+        {name: matrix[at] for name, matrix in neighbours.items()},
+    )
+
+
+def _occlusion(model: NodeClassifier, nodes: Nodes) -> dict[str, FloatArray]:
+    """The log odds that each node loses when a feature is zero throughout the network."""
+
+    def log_odds(inputs: FloatArray) -> FloatArray:
+        return np.asarray(np.diff(model(torch.from_numpy(inputs)).double().numpy())[:, 0])
+
+    names = [*nodes.feature_names, "having expression or features"]
+    whole, columns = log_odds(nodes.inputs), np.arange(len(names))
+    return {name: whole - log_odds(nodes.inputs * (columns != at)) for at, name in enumerate(names)}
+
+
+def _last_messages(model: NodeClassifier, nodes: Nodes) -> dict[str, sparse.csr_array]:
+    """The last layer is linear, so its log odds split exactly among a node's neighbours."""
+    values = torch.from_numpy(nodes.inputs)
+    for layer in model.layers[:-1]:
+        values = layer(values).relu()
+    weights = model.layers[-1].get_parameter("weight")
+    messages = {}
+    for name, (senders, receivers), weight in zip(SENDERS, nodes.relations, weights, strict=True):
+        sent = (values @ (weight[:, 1] - weight[:, 0])).double().numpy()
+        shares = sent[senders] / np.bincount(receivers, minlength=len(nodes))[receivers]
+        messages[name] = sparse.csr_array((shares, (receivers, senders)), (len(nodes),) * 2)
+    return messages
 
 
 class _NeighbourMeans(torch.autograd.Function):

@@ -1,5 +1,6 @@
 """What a model loses when one class of RNA is taken out of the network."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +8,10 @@ import pandas as pd
 
 from graphdb.schema import RNA_CLASSES
 from ml.models.node_task import Scorer
-from ml.ranking.validation import PAPER_METRICS, Validation, validate
+from ml.ranking.validation import PAPER_METRICS, Validation, unexplained, validate
 
 
-def ablate(full: Validation, model: str, scorer: Scorer) -> pd.DataFrame:
+def ablate(full: Validation, model: str, scorer_without: Callable[[int], Scorer]) -> pd.DataFrame:
     """Each metric without a class, beside the whole model's on the very same remaining genes.
 
     Taking a class out also takes its genes out of the test set, which alone changes every score.
@@ -19,10 +20,14 @@ def ablate(full: Validation, model: str, scorer: Scorer) -> pd.DataFrame:
     for code in np.unique(full.nodes.classes):
         keep, name = full.nodes.classes != code, RNA_CLASSES[code]
         nodes, labels = full.nodes.subgraph(keep), full.labels[keep]
-        splits = [replace(s, train=s.train[keep], test=s.test[keep]) for s in full.splits]
+        splits = [
+            replace(s, train=s.train[keep], test=s.test[keep]) for s in unexplained(full.splits)
+        ]
         if any(len(np.unique(labels[split.train])) < 2 for split in splits):
             continue
-        without = validate({model: scorer}, nodes, labels, splits, f"Ablation without {name}")
+        without = validate(
+            {model: scorer_without(code)}, nodes, labels, splits, f"Ablation without {name}"
+        )
         whole = Validation(nodes, labels, splits, {model: full.scores[model][:, keep]})
         table = _means(without, model, name)
         tables.append(table.assign(auc_of_whole=_means(whole, model, name)["auc"]))

@@ -13,10 +13,10 @@ from ml.differential import differential
 MIN_GROUP = 3
 
 
-def fold_changes(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Genes by contrasts, NaN where not tested; and a table of what each contrast compared."""
+def fold_changes(cohort: Cohort) -> tuple[pd.DataFrame, pd.Series, pd.DataFrame]:
+    """Genes by contrasts, NaN where not tested; each gene's level; and what was compared."""
 
-    def test(task: tuple[Contrast, Matrix]) -> pd.Series | str:
+    def test(task: tuple[Contrast, Matrix]) -> pd.DataFrame | str:
         contrast, matrix = task
         try:
             rows, _ = differential(matrix, contrast, min_group=MIN_GROUP)
@@ -24,10 +24,10 @@ def fold_changes(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
             return " ".join(str(error).split(":\n")[0].split())
         # Of a miRNA's two arms, the more abundant speaks for the gene.
         rows = rows.sort_values("mean_log2", ascending=False, kind="stable")
-        return rows.drop_duplicates("gene").set_index("gene")["log2fc"]
+        return rows.drop_duplicates("gene").set_index("gene")[["log2fc", "mean_log2"]]
 
     tasks = list(product(ten_contrasts(cohort.samples), cohort.matrices))
-    columns: dict[str, list[pd.Series]] = {}
+    columns: dict[str, list[pd.DataFrame]] = {}
     account = []
     for (contrast, matrix), outcome in zip(
         tasks, parallel.each("Ten contrasts", test, tasks), strict=True
@@ -52,5 +52,8 @@ def fold_changes(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame]:
             f'The cohort "{cohort.name}" supports none of the ten contrasts. It needs {MIN_GROUP} '
             "tumours and as many normals, or a table of samples with survival, age, sex or stage."
         )
-    features = pd.DataFrame({name: pd.concat(parts) for name, parts in columns.items()})
-    return features, pd.DataFrame(account)
+    changes, levels = (
+        pd.DataFrame({name: pd.concat(parts)[column] for name, parts in columns.items()})
+        for column in ("log2fc", "mean_log2")
+    )
+    return changes, levels.mean(axis=1), pd.DataFrame(account)

@@ -23,6 +23,13 @@ from ml.ranking.features import fold_changes
 
 # With fewer stated negatives than this share of the markers, they are too few to learn from alone.
 ENOUGH_NEGATIVES = 0.5
+CONTRAST_WORDS = {
+    "tumour": "in tumours",
+    "status": "by vital status",
+    "t": "by T stage",
+    "n": "by N stage",
+    "m": "by M stage",
+}
 
 
 class RankingParameters(Parameters):
@@ -69,7 +76,8 @@ class RankingParameters(Parameters):
 class Network:
     """``genes`` is indexed by id, with ``symbol, rna_class, label, status, judged`` and more.
 
-    Only ``judged`` genes are learnt from and evaluated on; all are scored.
+    Only ``judged`` genes are learnt from and evaluated on; all are scored. ``symbols``,
+    ``set_names`` and ``sources`` name what an explanation points to.
     """
 
     disease: str
@@ -78,17 +86,30 @@ class Network:
     relations: tuple[IntArray, ...]
     cohorts: list[Cohort]
     features: pd.DataFrame | None
+    negatives_stated: bool
+    symbols: pd.Series
+    set_names: pd.Series
+    sources: pd.Series
     notes: list[str]
 
-    def nodes(self, scope: Scope) -> tuple[Nodes, dict[str, pd.DataFrame]]:
+    def nodes(
+        self, scope: Scope, *, with_level: bool = False
+    ) -> tuple[Nodes, dict[str, pd.DataFrame]]:
         """The network as arrays, its features made within ``scope``; and tables that show them."""
         tables = {}
         if self.cohorts:
-            features, tables["contrasts"] = fold_changes(
+            features, level, tables["contrasts"] = fold_changes(
                 for_testing(self.cohorts, scope.held_out)[0]
             )
+            names = [f"fold change {CONTRAST_WORDS.get(name, f'by {name}')}" for name in features]
+            if with_level:
+                features, names = (
+                    features.assign(level=level.rank(pct=True)),
+                    [*names, "expression level"],
+                )
         else:
             features = pd.DataFrame() if self.features is None else self.features
+            names = list(map(str, features.columns))
         features = features.reindex(self.genes.index)
         tables["features"] = pd.concat([self.genes["symbol"], features], axis=1).reset_index()
         values = features.fillna(0.0).to_numpy(float)
@@ -99,6 +120,7 @@ class Network:
             classes=self.genes["rna_class"].map(RNA_CLASSES.index).to_numpy(int),
             degrees=self.degrees.to_numpy(float),
             relations=self.relations,
+            feature_names=tuple(names),
         )
         return nodes, tables
 
@@ -121,7 +143,7 @@ def pull_network(
     context: Context, params: RankingParameters, axes: pd.DataFrame, ids: Sequence[str]
 ) -> Network:
     genes = evidence.genes(context.graph, ids)
-    notes = _label(genes, context, params.folds)
+    stated, notes = _label(genes, context, params.folds)
     genes["in_curated_axis"] = genes.index.isin(members(axes[axes["in_disease"]]))
     sponges = edge_list(axes[["lncrna", "mirna"]], genes.index)
     targets = edge_list(axes[["mirna", "mrna"]], genes.index)
@@ -132,12 +154,18 @@ def pull_network(
         relations=(sponges, sponges[::-1].copy(), targets, targets[::-1].copy()),
         cohorts=[context.cohort(name) for name in params.cohort],
         features=context.features() if params.features else None,
+        negatives_stated=stated,
+        symbols=genes["symbol"],
+        set_names=pd.Series(dtype=object),
+        sources=pd.Series(dtype=object)
+        if context.repeated
+        else evidence.pair_sources(context.graph, ids),
         notes=notes,
     )
 
 
-def _label(genes: pd.DataFrame, context: Context, folds: int) -> list[str]:
-    """Add ``label``, ``status`` and ``judged``; return what the user should know of them."""
+def _label(genes: pd.DataFrame, context: Context, folds: int) -> tuple[bool, list[str]]:
+    """Add ``label``, ``status`` and ``judged``; return if negatives are stated, and notes."""
     disease = context.resolution.disease
     labels = evidence.labels(context.graph, disease)
     positive = genes.index.isin(labels["gene"][labels["positive"]])
@@ -174,7 +202,7 @@ def _label(genes: pd.DataFrame, context: Context, folds: int) -> list[str]:
             f"The labels disagree on {disputed.sum()} genes, which count as markers: "
             f"{some(genes['symbol'][disputed], 10)}."
         )
-    return notes
+    return bool(stated), notes
 
 
 def _require_labels(context: Context, markers: int, others: int, folds: int) -> None:

@@ -1,6 +1,6 @@
 """The tables and the verdict of a run that ranks a network's genes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import pandas as pd
@@ -9,8 +9,9 @@ from ml.analysis import Result, ranked
 from ml.models import node_baselines
 from ml.models.node_task import Nodes, Schedule, Scorer
 from ml.ranking.ablation import ablate
+from ml.ranking.explanations import explain, in_brief
 from ml.ranking.network import Network, RankingParameters
-from ml.ranking.validation import Validation, make_splits, validate
+from ml.ranking.validation import Validation, make_splits, unexplained, validate
 from ml.stats.roc import THRESHOLD
 
 # Differences in AUC smaller than this are not worth calling a win.
@@ -33,13 +34,13 @@ def cross_validate(
     params: RankingParameters,
     scorers: Mapping[str, Scorer],
     *,
-    holdout: bool = True,
+    scores_only: bool = False,
 ) -> Validation:
     labels, judged = (network.genes[column].to_numpy(bool) for column in ("label", "judged"))
     splits = make_splits(
         labels, judged, nodes.classes, folds=params.folds, repeats=params.repeats, seed=params.seed
     )
-    return validate(scorers, nodes, labels, splits if holdout else splits[1:])
+    return validate(scorers, nodes, labels, unexplained(splits[1:]) if scores_only else splits)
 
 
 def gene_table(network: Network, validation: Validation, model: str) -> pd.DataFrame:
@@ -54,15 +55,28 @@ def summarise(
     network: Network,
     params: RankingParameters,
     validation: Validation,
-    scorer: Scorer,
-    genes: pd.DataFrame,
+    scorer_without: Callable[[int], Scorer],
     tables: dict[str, pd.DataFrame],
 ) -> Result:
     model = params.method
+    genes = gene_table(network, validation, model)
+    places = (
+        pd.DataFrame(validation.held_out(model).T).rank(ascending=False, method="first").astype(int)
+    )
+    genes["best_rank"], genes["worst_rank"] = places.min(axis=1), places.max(axis=1)
+    genes["degree_score"] = validation.held_out("degree").mean(axis=0)
+    genes["excess"] = genes["score"] - genes["degree_score"]
+    reasons = explain(validation, model, network.symbols, network.set_names, network.sources)
+    genes["why"] = genes["gene"].map(in_brief(reasons)).fillna("")
+    tables = {
+        "explanations": reasons,
+        "calibration": _calibration(network, validation, model),
+        **tables,
+    }
     metrics = validation.metrics(" + ".join(params.cohort) or "features")
     tables = {"genes": ranked(genes), "metrics": metrics, **validation.paper_tables(), **tables}
     if params.ablation:
-        tables["ablation"] = ablate(validation, model, scorer)
+        tables["ablation"] = ablate(validation, model, scorer_without)
 
     classes = ", ".join(f"{n:,} {name}" for name, n in genes["rna_class"].value_counts().items())
     notes = [
@@ -77,6 +91,18 @@ def summarise(
             for row in unused.itertuples()
         ]
     return Result(tables, _verdict(metrics, model, int(genes["novel"].sum())), notes)
+
+
+def _calibration(network: Network, validation: Validation, model: str) -> pd.DataFrame:
+    """The share of known markers among the genes in each tenth of held-out probability."""
+    rows = pd.DataFrame(
+        {"score": validation.held_out(model).mean(axis=0), "marker": validation.labels}
+    )
+    rows = rows[network.genes["judged"].to_numpy()]
+    tenths = rows.groupby((rows["score"] * 10).astype(int).clip(upper=9).to_numpy())
+    return tenths.agg(
+        genes=("score", "size"), predicted=("score", "mean"), observed=("marker", "mean")
+    )
 
 
 def _verdict(metrics: pd.DataFrame, model: str, novel: int) -> str:

@@ -1,7 +1,8 @@
 """Scores each gene by models that did not see its label, and measures those scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from graphdb.schema import RNA_CLASSES
 from ml import parallel
 from ml.analysis import METRIC_COLUMNS
 from ml.arrays import BoolArray, FloatArray, IntArray
-from ml.models.node_task import Nodes, Scorer, Training
+from ml.models.node_task import Explained, Nodes, Scorer, Training
 from ml.stats import resampling, roc
 
 # Three of ten folds, spaced out so that small strata reach both sides, make the 70:30 split.
@@ -33,9 +34,14 @@ class Split:
     train: BoolArray
     test: BoolArray
     seed: int
+    explain: IntArray = field(default_factory=lambda: np.zeros(0, dtype=int))
 
     def training(self, labels: BoolArray) -> Training:
-        return Training(np.flatnonzero(self.train), labels[self.train], self.seed)
+        return Training(np.flatnonzero(self.train), labels[self.train], self.seed, self.explain)
+
+
+def unexplained(splits: list[Split]) -> list[Split]:
+    return [replace(split, explain=split.explain[:0]) for split in splits]
 
 
 def make_splits(
@@ -51,7 +57,16 @@ def make_splits(
         return dealt
 
     def split(evaluation: str, repeat: int, fold: int, test: BoolArray) -> Split:
-        return Split(evaluation, repeat, fold, judged & ~test, test, int(rng.integers(2**31)))
+        explained = (test | (~judged & (fold == 1))) & ((evaluation, repeat) == ("cv", 1))
+        return Split(
+            evaluation,
+            repeat,
+            fold,
+            judged & ~test,
+            test,
+            int(rng.integers(2**31)),
+            np.flatnonzero(explained),
+        )
 
     splits = [split("holdout", 1, 1, np.isin(deal(10), HOLDOUT_FOLDS))]
     for repeat in range(1, repeats + 1):
@@ -68,6 +83,7 @@ class Validation:
     labels: BoolArray
     splits: list[Split]
     scores: dict[str, FloatArray]
+    explained: dict[str, list[tuple[Split, Explained]]] = field(default_factory=dict)
 
     def held_out(self, model: str) -> FloatArray:
         """Repeats by nodes: the mean over that repeat's models that did not train on the node."""
@@ -147,6 +163,15 @@ def validate(
     label: str = "Fitting models",
 ) -> Validation:
     tasks = [(scorer, split.training(labels)) for scorer in scorers.values() for split in splits]
-    scores = np.array(parallel.each(label, lambda task: task[0](nodes, task[1]), tasks))
-    by_model = scores.reshape(len(scorers), len(splits), len(nodes))
-    return Validation(nodes, labels, splits, dict(zip(scorers, by_model, strict=True)))
+    outcomes = iter(parallel.each(label, lambda task: task[0](nodes, task[1]), tasks))
+    validation = Validation(nodes, labels, splits, {})
+    for model in scorers:
+        own = [
+            one if isinstance(one, Explained) else Explained(one)
+            for one in islice(outcomes, len(splits))
+        ]
+        validation.scores[model] = np.array([one.scores for one in own])
+        validation.explained[model] = [
+            pair for pair in zip(splits, own, strict=True) if pair[1].causes
+        ]
+    return validation
