@@ -59,5 +59,9 @@ def predict(
         pool = Pool([read_cohort(snapshot.get("cohort", reference), resolve(store, snapshot))])
         if len(absent := panel["symbol"][~panel.index.isin(pool.genes.index)]):
             raise InputError(f'The cohort "{reference}" does not measure {some(absent, 10)}.')
-        references = scoring.reference(pool, reference, panel, pool.samples.index)
+        # A risk score was scaled on tumours, a classifier on both tissues.
+        groups = ["tumour"] if run.kind == "prognosis" else ["tumour", "normal"]
+        references = scoring.reference(
+            pool, reference, panel, pool.samples.index[pool.samples["group"].isin(groups)]
+        )
     return scoring.score(tables, references, new)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import ClassifierTags, Tags, check_array
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -39,8 +39,7 @@ class _TwoClasses(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
-        if tags.classifier_tags:
-            tags.classifier_tags.multi_class = False
+        tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
 
@@ -170,6 +169,11 @@ class HybridClassifier(ClassifierMixin, _TwoClasses):  # type: ignore[misc]
         self.model_, importance = trainer.fit("hybrid")
         self.feature_importances_ = importance / (importance.sum() or 1)
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
 
     def predict_proba(self, X: ArrayLike) -> FloatArray:
         check_is_fitted(self)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from graphdb.cohorts import Matrix, on_working_scale
 from graphdb.errors import InputError, some
+from ml.arrays import BoolArray
 from ml.expression.pool import Pool
 from ml.models import frozen
 from ml.panels import rescaled
@@ -20,21 +21,22 @@ from ml.stats.normalise import log2_cpm
 # Genes beyond the model's own, by which a sample's platform is recognised.
 ANCHORS = 300
 # A sample whose typical gene is this many SDs from a reference's mean is not of that platform.
-FURTHEST = 2.5
+FURTHEST = 2.0
+HIGHEST_LOG = 40
 
 
 def stored(
     models: Mapping[str, tuple[frozen.Frozen, float]],
     training: pd.DataFrame,
     pool: Pool,
-    external: Sequence[Pool],
+    external: Sequence[tuple[Pool, pd.Index]],
     calls: tuple[str, str],
 ) -> dict[str, pd.DataFrame]:
     """The tables that ``score`` needs. Each model has a threshold, between the two ``calls``."""
     genes = _moments(training).assign(symbol=pool.genes["symbol"])
     own = dict(list(training.groupby(pool.samples["cohort"])))
     references = [reference(pool, name, _moments(part), part.index) for name, part in own.items()]
-    references += [reference(other, other.name, genes, other.samples.index) for other in external]
+    references += [reference(other, other.name, genes, samples) for other, samples in external]
     thresholds = pd.DataFrame(
         {"model": list(models), "threshold": [cut for _, cut in models.values()]}
     )
@@ -63,7 +65,11 @@ def reference(pool: Pool, cohort: str, target: pd.DataFrame, samples: pd.Index) 
         if needed.any():
             kept = pd.concat([rows[needed], anchors[:: len(anchors) // ANCHORS + 1]])
             parts.append(
-                kept[["gene", "feature", "mean", "spread"]].assign(matrix=index, units=matrix.units)
+                kept[["gene", "feature", "mean", "spread"]].assign(
+                    matrix=index,
+                    units=matrix.units,
+                    whole=matrix.units == "counts" and matrix.values.dtype.kind == "i",
+                )
             )
     table = pd.concat(parts).assign(reference=cohort)
     return table.assign(
@@ -82,27 +88,31 @@ def score(
             f"{some(m.name for m in new)} lacks {some(absent, 10)}, which the model needs."
         )
 
-    readings, distances = {}, {}
+    readings, misfits = {}, {}
     for name, rows in references.groupby("reference", sort=False):
         values = pd.concat(
             [_read_as(part, new) for _, part in rows.groupby("matrix")], axis=1, join="inner"
         )
         known = rows.set_index("gene").loc[values.columns]
         z = (values - known["mean"]) / known["spread"].where(known["spread"] > 0)
-        distances[name] = z.abs().median(axis=1).fillna(np.inf)
+        # A heavy-tailed likelihood, so that a reference cannot win by being vague.
+        misfit = (
+            np.log(known["spread"].where(known["spread"] > 0)) + 2.5 * np.log1p(z**2 / 4)
+        ).mean(axis=1)
+        misfits[name] = misfit.where(z.abs().median(axis=1) <= FURTHEST)
         known, values = known.loc[panel.index], values[panel.index]
         for sample, gene in values.isna().stack().loc[lambda gaps: gaps].index[:1]:
-            if np.isfinite(distances[name][sample]):
+            if pd.notna(misfits[name][sample]):
                 raise InputError(
                     f"{sample} has no value for {panel['symbol'][gene]}, which the model needs."
                 )
         readings[name] = rescaled(
             values, known["mean"], known["spread"], known["to_mean"], known["to_spread"]
         )
-    distance = pd.DataFrame(distances)
+    distance = pd.DataFrame(misfits)
     if distance.empty:
         raise InputError("The files share no sample, and the model needs genes from each.")
-    if len(strangers := distance.index[~(distance.min(axis=1) <= FURTHEST)]):
+    if len(strangers := distance.index[distance.isna().all(axis=1)]):
         raise InputError(
             f"The values of {some(strangers)} are not on the scale of {some(distance.columns, 6)}. "
             "Load a cohort from their platform, with its usual mix of samples, and name it with "
@@ -133,6 +143,14 @@ def _moments(values: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"mean": values.mean(), "spread": values.std()})
 
 
+def _could_be(matrix: Matrix, rows: pd.DataFrame) -> BoolArray:
+    """Whether each sample could be in the reference's units. Logs read as counts can look right."""
+    values = np.nan_to_num(matrix.values)
+    whole = (values == np.rint(values)).all(axis=0) | (not rows["whole"].iloc[0])
+    unlogged = rows["units"].iloc[0] not in ("counts", "linear") or values.max(axis=0) > HIGHEST_LOG
+    return np.asarray(whole & unlogged)
+
+
 def _read_as(rows: pd.DataFrame, new: Sequence[Matrix]) -> pd.DataFrame:
     """Samples by genes, as they would be if the file were in the units of this reference matrix."""
     tables: list[pd.DataFrame] = []
@@ -152,6 +170,7 @@ def _read_as(rows: pd.DataFrame, new: Sequence[Matrix]) -> pd.DataFrame:
                 if scale == "counts"
                 else by_gene.mean()
             )
+        table.loc[:, ~_could_be(matrix, rows)] = np.nan
         fresh = table.index.difference([gene for earlier in tables for gene in earlier.columns])
         if len(fresh):
             tables.append(table.loc[fresh].T.where(np.isfinite))

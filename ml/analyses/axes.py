@@ -92,7 +92,9 @@ def fit(inputs: Inputs, params: AxesParameters, scope: Scope) -> Result:
     # All three must hold, so the weakest decides: an intersection-union test.
     weakest = np.min(signed, axis=0)
     axes["p"] = special.stdtr(n - 2, -t_of(weakest, n - 2))
-    axes["fdr"] = benjamini_hochberg(axes["p"].to_numpy())
+    # The few curated axes would be swamped by the many inferred ones, so each kind has its own
+    # rate.
+    axes["fdr"] = axes.groupby("curated")["p"].transform(lambda p: benjamini_hochberg(p.to_numpy()))
     axes["supported"] = (axes["fdr"] < params.max_fdr) & (weakest > params.min_correlation)
     axes = axes.assign(**_mediation(signed[0], -signed[1], -signed[2], n))
     axes = axes.merge(_shared_mirnas(inputs, axes), on=[IDS[0], IDS[2]])

@@ -55,7 +55,7 @@ def pull(context: Context, params: ConsensusParameters) -> Inputs:
 
 
 def rank(inputs: Inputs, params: ConsensusParameters, scope: Scope) -> pd.DataFrame:
-    """First by how many analyses select a gene, then by the geometric mean of its places in them."""
+    """By how many analyses select a gene, then by the geometric mean of its places in them."""
     tables = {
         one.name: one.ranking(scope).drop_duplicates("gene").set_index("gene")
         for one in inputs.analyses

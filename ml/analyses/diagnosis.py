@@ -46,8 +46,10 @@ def fit(setting: Setting, params: DiagnosisParameters, scope: Scope) -> Result:
     )
     scored = [table for table, _, _ in outcomes]
     notes = [*panel.profiles.notes(), *setting.notes()]
+    references = []
     for other in setting.external:
         external, said = _external(panel, pool, other, params)
+        references.append((other, external[0].index))
         scored, notes = scored + external, notes + said
     scored += [
         evaluation.predictions(pool, name, "apparent", panel.score(name, panel.profiles.training))
@@ -76,7 +78,7 @@ def fit(setting: Setting, params: DiagnosisParameters, scope: Scope) -> Result:
             {name: (panel.models[name].frozen, roc.THRESHOLD) for name in params.models},
             training,
             pool,
-            setting.external,
+            references,
             ("normal", "tumour"),
         ),
     }

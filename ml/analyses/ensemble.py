@@ -21,7 +21,7 @@ class EnsembleParameters(RankingParameters):
     repeats: int = Field(default=5, ge=1, le=100)
     """How many times the cross-validation is run; scores are means, and ranks get their range."""
     candidates: Literal["axes", "connected"] | None = None
-    """Rank the members of ceRNA axes, or every gene with an edge. If absent, the first if any."""
+    """Rank the members of ceRNA axes, or all with an edge or features. The first, if any."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,11 @@ def pull(context: Context, params: EnsembleParameters) -> Inputs:
     axes = pull_axes(context, params)
     edges = pull_edges(context, pull_axes(context, params.model_copy(update={"network": "all"})))
     in_axes = params.candidates == "axes" or (params.candidates is None and len(axes))
-    ids = members(axes) if in_axes else sorted(connected(edges))
+    ids = (
+        members(axes)
+        if in_axes
+        else sorted(connected(edges).union(context.features().index if params.features else ()))
+    )
     if not ids:
         kinds = '"cerna"' if in_axes else '"cerna", "targets" or "ppi"'
         raise InputError(f"There is no network to rank. Add a source with kind = {kinds}.")

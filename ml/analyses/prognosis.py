@@ -77,10 +77,12 @@ def fit(setting: Setting, params: PrognosisParameters, scope: Scope) -> Result:
     folds = _folds(patients, params, scope)
     cross_validated, cv_p, notes = _cross_validate(setting, params, patients, folds)
     scored = [cross_validated, *_clinical_alone(pool, patients, folds)]
+    references = []
     for other in setting.external:
         rows = _patients(other, params, Scope())
         x, said = external_values(other, final.x, pool, rows.index)
         rows, notes = rows.loc[x.index], notes + said
+        references.append((other, x.index))
         scored.append(
             _predictions(other, rows, final.fitted.predict(x.to_numpy()), "cox", "external")
         )
@@ -120,7 +122,7 @@ def fit(setting: Setting, params: PrognosisParameters, scope: Scope) -> Result:
         "proportional_hazards": curves.proportional_hazards(checked, apparent),
         "nomogram": _nomogram(apparent),
         **scoring.stored(
-            {"cox": (linear, final.fitted.median)}, final.x, pool, setting.external, ("low", "high")
+            {"cox": (linear, final.fitted.median)}, final.x, pool, references, ("low", "high")
         ),
     }
     terms = " ".join(

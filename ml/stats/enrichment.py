@@ -14,7 +14,7 @@ def hypergeometric_tail(
 ) -> FloatArray:
     """The chance of at least this overlap between ``size`` and ``drawn`` genes out of ``total``."""
     overlap, size, drawn = (
-        np.ascontiguousarray(part, np.int64) for part in np.broadcast_arrays(overlap, size, drawn)
+        np.array(part, np.int64) for part in np.broadcast_arrays(overlap, size, drawn)
     )
     return _tails(overlap, size, drawn, special.gammaln(np.arange(total + 1) + 1.0))
 

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from graphdb.graph import Graph
@@ -8,10 +9,14 @@ from ml.analysis import Context
 
 
 @pytest.fixture(scope="session")
-def pulled(demo):
-    """A method's inputs from the demo, its parameters, and its ``fit``."""
+def context(demo):
     store = Store(demo.path)
-    context = Context("test", Graph(store), store.snapshot(), resolve(store, store.snapshot()))
+    return Context("test", Graph(store), store.snapshot(), resolve(store, store.snapshot()))
+
+
+@pytest.fixture(scope="session")
+def pulled(context):
+    """A method's inputs from the demo, its parameters, and its ``fit``."""
 
     def pull(name, **settings):
         method = analyses.method(name)
@@ -20,3 +25,8 @@ def pulled(demo):
 
     with parallel.using(None):
         yield pull
+
+
+@pytest.fixture(scope="session")
+def truth(demo):
+    return pd.read_csv(demo.path / "demo-inputs/truth_genes.tsv", sep="\t", index_col="symbol")

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from markergraph import InputError
@@ -71,8 +70,7 @@ def test_no_normals_and_no_pairs_are_named(run):
         run('covariates = ["agee"]')
 
 
-def test_the_demos_planted_changes_are_found(demo):
-    truth = pd.read_csv(demo.path / "demo-inputs/truth_genes.tsv", sep="\t", index_col="symbol")
+def test_the_demos_planted_changes_are_found(demo, truth):
     genes = demo.table("de").set_index("symbol")
     assert genes["log2fc"].corr(truth["log2fc"]) > 0.9
     assert (truth["log2fc"][genes.index[genes["selected"]]] != 0).all()

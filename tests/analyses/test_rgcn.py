@@ -24,8 +24,7 @@ def task(pulled):
     return network.nodes(Scope())[0], network.genes["label"].to_numpy(bool)
 
 
-def test_the_demos_unreported_markers_come_out_as_novel(demo):
-    truth = pd.read_csv(demo.path / "demo-inputs/truth_genes.tsv", sep="\t", index_col="symbol")
+def test_the_demos_unreported_markers_come_out_as_novel(demo, truth):
     genes, metrics = demo.table("rgcn"), demo.table("rgcn", "metrics")
     assert genes["novel"].equals((genes["score"] >= 0.5) & (genes["label"] == 0))
     assert truth["marker"][genes["symbol"][genes["novel"]]].mean() > 0.6
