@@ -43,7 +43,11 @@ def _cohort(
 
     genes = biology.genes
     # Tumours differ in purity, which keeps any one gene from being a perfect test.
-    in_tumours = np.outer(genes["log2fc"], rng.uniform(0.45, 1.4, tumours))
+    strength = np.tile(rng.uniform(0.45, 1.4, tumours), (len(genes), 1))
+    # If miRNAs followed it too, they would truly correlate with RNAs that they do not regulate.
+    is_mirna = genes["rna_class"] == "miRNA"
+    strength[is_mirna] = rng.permuted(strength[is_mirna], axis=1)
+    in_tumours = genes[["log2fc"]].to_numpy() * strength
     in_tumours += np.outer(genes["per_stage"], stage - 1.5) + np.outer(
         0.8 * genes["prognostic"], risk
     )
