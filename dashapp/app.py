@@ -10,12 +10,13 @@ from dash import Input, Output, State, dcc, html
 from dashapp import downloads
 from dashapp.access import HEALTH, Access
 from dashapp.address import View, link
-from dashapp.components import controls, grid
+from dashapp.components import controls, grid, jobs
 from dashapp.components.notices import empty
 from dashapp.data import Data
 from dashapp.pages import PAGES
 from graphdb.errors import InputError
 
+MAX_REQUEST_BYTES = 5_000_000
 THEME = {
     "primaryColor": "blue",
     "primaryShade": 8,
@@ -38,9 +39,17 @@ def create_app(data: Data, access: Access) -> dash.Dash:
     )
     server: flask.Flask = app.server
     server.before_request(access.refusal)
+    server.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    server.add_url_rule("/upload", view_func=data.uploads.receive, methods=["PUT"])
     server.add_url_rule(HEALTH, "health", lambda: "ok")
     app.layout = lambda: _shell(data)
-    for register in (_register_shell, controls.register, grid.register, downloads.register):
+    for register in (
+        _register_shell,
+        controls.register,
+        grid.register,
+        jobs.register,
+        downloads.register,
+    ):
         register(app, data)
     for page in PAGES:
         page.register(app, data)
@@ -63,7 +72,11 @@ def render(data: Data, path: str | None, search: str | None) -> Any:
     try:
         return page.layout(data, View.of(search))
     except InputError as error:
-        return empty("This cannot be shown", str(error))
+        return empty(
+            "This cannot be shown",
+            str(error),
+            dmc.Anchor(f"Back to {page.title}", href=page.path, className="button"),
+        )
 
 
 def _shell(data: Data) -> Any:
@@ -74,7 +87,7 @@ def _shell(data: Data) -> Any:
     header = dmc.Group(
         [
             dmc.Anchor("markergraph", href="/", className="brand", underline="never"),
-            dmc.Text(study.title or "No study yet", fw=500, truncate="end"),
+            dmc.Text(study.title or "New study", fw=500, truncate="end"),
             simulated if study.simulated else None,
             dmc.Select(
                 id="search",
@@ -104,7 +117,7 @@ def _shell(data: Data) -> Any:
         padding="lg",
     )
     return dmc.MantineProvider(
-        [dcc.Location(id="url", refresh="callback-nav"), shell],
+        [dcc.Location(id="url", refresh="callback-nav"), dcc.Store(id="redraw"), shell],
         theme=THEME,
         forceColorScheme="light",
     )
@@ -116,8 +129,9 @@ def _register_shell(app: dash.Dash, data: Data) -> None:
         Output("navigation", "children"),
         Input("url", "pathname"),
         Input("url", "search"),
+        Input("redraw", "data"),
     )
-    def show_page(path: str | None, search: str | None) -> tuple[Any, list[Any]]:
+    def show_page(path: str | None, search: str | None, _redraw: object) -> tuple[Any, list[Any]]:
         current = PAGES[0].path if path == "/" else path
         links = [
             dmc.NavLink(label=page.title, href=page.path, active=page.path == current)
@@ -142,10 +156,17 @@ def _register_shell(app: dash.Dash, data: Data) -> None:
         Output("url", "href", allow_duplicate=True),
         Output("search", "value"),
         Input("search", "value"),
+        State("url", "pathname"),
         State("url", "search"),
         prevent_initial_call=True,
     )
-    def open_gene(gene: str | None, search: str | None) -> tuple[Any, None]:
+    def open_gene(gene: str | None, path: str, search: str | None) -> tuple[Any, None]:
         if not gene:
             raise dash.exceptions.PreventUpdate
-        return link("/network", gene=gene, run=View.of(search).text("run") or None), None
+        return View.of(search).link(
+            path,
+            gene=gene,
+            pathway=None,
+            to=None,
+            run=None if path == "/survival" else View.of(search).text("run") or None,
+        ) if path in ("/network", "/survival", "/axes") else link("/gene", gene=gene), None

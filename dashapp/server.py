@@ -9,12 +9,12 @@ from waitress import create_server
 from dashapp.access import Access
 from dashapp.app import create_app
 from dashapp.data import Data
+from dashapp.uploads import MAX_UPLOAD_BYTES
 from graphdb import progress
 from graphdb.errors import InputError
 from graphdb.graph import Graph
 
 THREADS = 8
-MAX_REQUEST_BYTES = 20_000_000
 
 
 def serve(graph: Graph, *, host: str, port: int, browser: bool) -> None:
@@ -29,7 +29,7 @@ def serve(graph: Graph, *, host: str, port: int, browser: bool) -> None:
             host="127.0.0.1" if host == "localhost" else host,
             port=port,
             threads=THREADS,
-            max_request_body_size=MAX_REQUEST_BYTES,
+            max_request_body_size=MAX_UPLOAD_BYTES + 1,
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -37,7 +37,7 @@ def serve(graph: Graph, *, host: str, port: int, browser: bool) -> None:
         ) from error
     if data.has_genes:
         graph.sync()
-        threading.Thread(target=lambda: data.index, daemon=True).start()
+        threading.Thread(target=data.warm, daemon=True).start()
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     address = f"http://{shown}:{getattr(server, 'effective_port', port)}"
     progress.say(f"The app is at {address} (Ctrl+C stops it).")

@@ -14,8 +14,17 @@ from graphdb.store import Store
 
 
 class Graph:
-    def __init__(self, store: Store, neo4j: str | None = None, *, take_over: bool = False) -> None:
-        self.store = store
+    def __init__(
+        self,
+        store: Store,
+        neo4j: str | None = None,
+        *,
+        take_over: bool = False,
+        keep_open: bool = False,
+    ) -> None:
+        """``keep_open`` trades memory for quick reads, as the app wants."""
+        self.store, self.neo4j = store, neo4j
+        self._latest: Content | None = None
         self._engine: Engine
         if neo4j:
             from graphdb.engines.server import Server
@@ -24,7 +33,7 @@ class Graph:
         else:
             from graphdb.engines.embedded import Embedded
 
-            self._engine = Embedded(store.path / "graph")
+            self._engine = Embedded(store.path / "graph", keep_open=keep_open)
 
     def close(self) -> None:
         self._engine.close()
@@ -35,7 +44,10 @@ class Graph:
 
     def sync(self, *, rebuild: bool = False) -> None:
         self.check()
-        if not rebuild and self._engine.parts() == self._content().parts:
+        snapshot, latest = self.store.snapshot(), self._latest
+        if latest is None or latest.snapshot is not snapshot:
+            latest = self._latest = self._content()
+        if not rebuild and self._engine.parts() == latest.parts:
             return
         with self.store.lock("graph"):
             content = self._content()

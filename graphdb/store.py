@@ -153,6 +153,7 @@ class Store:
         self._manifest = path / "workspace.json"
         self._tables = path / "tables"
         self._id_if_new = uuid.uuid4().hex
+        self._last: tuple[bytes, Snapshot] | None = None
 
     @property
     def exists(self) -> bool:
@@ -178,7 +179,10 @@ class Store:
                 raise InputError(f"{self._manifest} is missing. Restore it from a backup.")
             return Snapshot(self._id_if_new, StudyInfo(), {})
         try:
-            manifest = json.loads(self._manifest.read_bytes())
+            text = self._manifest.read_bytes()
+            if (last := self._last) and last[0] == text:
+                return last[1]
+            manifest = json.loads(text)
             if manifest["format"] != FORMAT:
                 raise InputError(
                     f"The workspace {self.path} has format {manifest['format']}, and this "
@@ -186,7 +190,9 @@ class Store:
                 )
             entries = [self._read_entry(self._tables / name) for name in manifest["entries"]]
             study = StudyInfo(**manifest["study"])
-            return Snapshot(manifest["id"], study, {entry.key: entry for entry in entries})
+            snapshot = Snapshot(manifest["id"], study, {entry.key: entry for entry in entries})
+            self._last = text, snapshot
+            return snapshot
         except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
             raise InputError(
                 f"The workspace {self.path} is damaged ({error}). Restore it from a backup, or "

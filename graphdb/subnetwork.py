@@ -9,6 +9,7 @@ from graphdb import evidence
 from graphdb.graph import Graph
 
 GENE_RELATIONS = ("SPONGES", "TARGETS", "INTERACTS")
+LONGEST_PATH = 6
 EDGE_COLUMNS = ["start", "end", "relation", "source", "pmid", "score"]
 
 
@@ -58,14 +59,52 @@ def around(
     )
     turn = candidates.groupby("rna_class").cumcount().sort_values(kind="stable")
     chosen = dict.fromkeys(seeds)
+    leads = via.to_dict()
     for gene in turn.index:
-        added = [one for one in (via.get(gene), gene) if one is not None and one not in chosen]
+        added = [one for one in (leads.get(gene), gene) if one is not None and one not in chosen]
         if len(chosen) + len(added) <= len(seeds) + size:
             chosen.update(dict.fromkeys(added))
     genes = evidence.genes(graph, list(chosen))
     genes["seed"] = genes.index.isin(seeds)
     hidden = len(candidates) - (len(chosen) - len(seeds))
     return Subnetwork(genes, edges(graph, list(chosen), filters, both_ends=True), hidden)
+
+
+def among(graph: Graph, genes: Sequence[str], filters: Filters) -> Subnetwork:
+    """Just these genes, and the edges between them."""
+    return Subnetwork(
+        evidence.genes(graph, genes).assign(seed=False),
+        edges(graph, genes, filters, both_ends=True),
+        0,
+    )
+
+
+def path_between(graph: Graph, start: str, end: str, filters: Filters) -> list[str]:
+    """The genes of a shortest path, along edges in either direction; none if it is too long."""
+    reached: list[dict[str, str | None]] = [{start: None}, {end: None}]
+    frontiers = [[start], [end]]
+    for _ in range(LONGEST_PATH + 1):
+        if met := sorted(reached[0].keys() & reached[1].keys()):
+            return [*reversed(_back(reached[0], met[0])), *_back(reached[1], met[0])[1:]]
+        side = int(len(frontiers[1]) < len(frontiers[0]))
+        pairs, known = (
+            edges(graph, frontiers[side], filters, both_ends=False)[["start", "end"]],
+            reached[side],
+        )
+        found = {
+            b: a
+            for pair in pairs.to_numpy()[::-1]
+            for a, b in (pair, pair[::-1])
+            if a in known and b not in known
+        }
+        known.update(found)
+        frontiers[side] = list(found)
+    return []
+
+
+def _back(reached: Mapping[str, str | None], gene: str) -> list[str]:
+    before = reached[gene]
+    return [gene] if before is None else [gene, *_back(reached, before)]
 
 
 def edges(graph: Graph, genes: Sequence[str], filters: Filters, *, both_ends: bool) -> pd.DataFrame:

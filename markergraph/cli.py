@@ -223,6 +223,16 @@ def export(
 
 
 @app.command()
+def report(
+    file: Annotated[Path, typer.Argument(metavar="FILE.html")],
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+) -> None:
+    """Write one self-contained page with the results, their figures and the methods."""
+    print(markergraph.Workspace(workspace, neo4j=neo4j).report(file))
+
+
+@app.command()
 def status(
     name: Annotated[
         str | None, typer.Argument(help="Show the load report of this source or cohort.")
@@ -306,10 +316,11 @@ def _keys(pairs: list[str]) -> dict[str, Any]:
 
 
 def main() -> None:
+    from dashapp.jobs.child import job_listener
     from markergraph.terminal import Bars, printable
 
     try:
-        with progress.listening(Bars()):
+        with progress.listening(job_listener() or Bars()):
             app(prog_name="markergraph")
     except InputError as error:
         sys.exit(printable(f"Error: {error}"))

@@ -160,6 +160,13 @@ class Workspace:
             raise InputError(f'{self.path} has no finished analysis. Use "markergraph run" first.')
         return written
 
+    def report(self, file: PathLike) -> Path:
+        """Write one self-contained HTML page of every finished analysis."""
+        from markergraph.report import write_report
+
+        with self._graph() as graph:
+            return write_report(graph, Path(file))
+
     def status(self) -> pd.DataFrame:
         """A row for each source, cohort and run."""
         snapshot = self._existing().snapshot()
@@ -197,7 +204,7 @@ class Workspace:
         """Serve the app until interrupted."""
         from dashapp.server import serve
 
-        with self._graph(must_exist=False) as graph:
+        with closing(Graph(self._store, self.neo4j, keep_open=True)) as graph:
             serve(graph, host=host, port=port, browser=browser)
 
     def _existing(self) -> Store:

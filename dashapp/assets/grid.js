@@ -1,9 +1,20 @@
 // Cell renderers and formats for the tables. Names are passed to React as text, never as markup.
+function linkTo(path, query, text) {
+  const href = path + "?" + new URLSearchParams(query);
+  return React.createElement(window.dash_core_components.Link, { href }, String(text));
+}
+
 window.dashAgGridComponentFunctions = {
-  GeneLink({ value, data, run }) {
-    if (!data) return null;
-    const href = "/network?" + new URLSearchParams({ gene: data.gene ?? value, run });
-    return React.createElement(window.dash_core_components.Link, { href }, value);
+  GeneLink({ value, data, colDef }) {
+    if (!value) return null;
+    const id = colDef.field === "symbol" ? data.gene : data[colDef.field + "_id"];
+    return linkTo("/gene", { gene: id ?? value }, value);
+  },
+  NamedLink({ value, data, colDef }) {
+    if (!value) return null;
+    if (colDef.field === "run") return linkTo("/results", { run: value }, value);
+    if (!data.term) return String(value);
+    return linkTo("/network", { pathway: `${data.source}:${data.term}`, size: 50 }, value);
   },
 };
 

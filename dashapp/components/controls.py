@@ -1,6 +1,7 @@
 """Controls whose value lives in the URL: changing one goes to the view that it describes."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import dash
@@ -9,52 +10,78 @@ from dash import ALL, Input, Output, State
 
 from dashapp.address import View
 from dashapp.data import Data
+from graphdb.files import fingerprint
 
 NONE_CHOSEN = "none"
+Choices = Mapping[str, str] | Iterable[str]
 
 
-def _id(key: str) -> dict[str, str]:
-    return {"type": "control", "key": key}
+def options(choices: Choices) -> list[dict[str, str]]:
+    labels = choices if isinstance(choices, Mapping) else {choice: choice for choice in choices}
+    return [{"value": value, "label": label} for value, label in labels.items()]
 
 
-def _options(choices: Mapping[str, str]) -> list[dict[str, str]]:
-    return [{"value": value, "label": label} for value, label in choices.items()]
+def _id(key: str, value: object) -> dict[str, str]:
+    """Drawing a control reports its value too; ``was`` tells that from a person's change."""
+    return {"type": "control", "key": key, "was": fingerprint(json.dumps(value))}
 
 
-def select(key: str, label: str, choices: Mapping[str, str], value: str, width: int = 170) -> Any:
+def select(key: str, label: str, choices: Choices, value: str, width: int = 170) -> Any:
+    data = options(choices)
     return dmc.Select(
-        id=_id(key),
+        id=_id(key, value),
         label=label,
-        data=_options(choices),
+        data=data,
         value=value,
         allowDeselect=False,
+        searchable=len(data) > 12,
         w=width,
-        size="sm",
     )
 
 
-def segments(key: str, choices: Mapping[str, str], value: str) -> Any:
-    return dmc.SegmentedControl(id=_id(key), data=_options(choices), value=value, size="sm")
+def several(key: str, label: str, choices: Choices, values: Sequence[str], width: int = 300) -> Any:
+    return dmc.MultiSelect(
+        id=_id(key, values), label=label, data=options(choices), value=list(values), w=width
+    )
+
+
+def text(key: str, label: str, value: str, placeholder: str = "Symbol, then Enter") -> Any:
+    return dmc.TextInput(
+        id=_id(key, value), label=label, value=value, placeholder=placeholder, debounce=True, w=160
+    )
+
+
+def segments(key: str, choices: Choices, value: str) -> Any:
+    return dmc.SegmentedControl(id=_id(key, value), data=options(choices), value=value, size="sm")
 
 
 def checks(key: str, label: str, choices: Mapping[str, str], values: Sequence[str]) -> Any:
-    boxes = [dmc.Checkbox(label=text, value=value) for value, text in choices.items()]
+    boxes = [dmc.Checkbox(label=words, value=value) for value, words in choices.items()]
     return dmc.CheckboxGroup(
-        dmc.Group(boxes, h=36, gap="sm"), id=_id(key), label=label, value=list(values)
+        dmc.Group(boxes, h=36, gap="sm"), id=_id(key, values), label=label, value=list(values)
+    )
+
+
+def bar(*controls: Any) -> Any:
+    return dmc.Group(
+        [control for control in controls if control is not None], align="end", gap="sm"
     )
 
 
 def register(app: dash.Dash, data: Data) -> None:
     @app.callback(
         Output("url", "href", allow_duplicate=True),
-        Input({"type": "control", "key": ALL}, "value"),
+        Input({"type": "control", "key": ALL, "was": ALL}, "value"),
         State("url", "pathname"),
         State("url", "search"),
         prevent_initial_call=True,
     )
     def follow(_values: list[Any], path: str, search: str | None) -> str:
-        # Drawing a page reports all of its controls at once; a person changes one.
-        if len(dash.ctx.triggered) != 1 or not dash.ctx.triggered_id:
+        changed = {
+            one["id"]["key"]: one.get("value") or NONE_CHOSEN
+            for one in dash.ctx.inputs_list[0]
+            if _id(one["id"]["key"], one.get("value")) != one["id"]
+        }
+        if not changed:
             raise dash.exceptions.PreventUpdate
-        value = dash.ctx.triggered[0]["value"]
-        return View.of(search).link(path, **{dash.ctx.triggered_id["key"]: value or NONE_CHOSEN})
+        return View.of(search).link(path, **changed)

@@ -6,10 +6,13 @@ import dash_mantine_components as dmc
 import pandas as pd
 
 from dashapp.address import View, link
+from dashapp.components.notices import gene_link
 from dashapp.data import Data
 from dashapp.wording import RELATIONS, number
 from graphdb import subnetwork
 from graphdb.errors import some
+
+MOST_RUNS = 4
 
 
 def of_gene(data: Data, gene: str, view: View, seeds: list[str]) -> list[Any]:
@@ -20,7 +23,7 @@ def of_gene(data: Data, gene: str, view: View, seeds: list[str]) -> list[Any]:
     lines = [
         dmc.Group(
             [
-                dmc.Title(about["symbol"], order=3, size="h4"),
+                dmc.Title(gene_link(gene, about["symbol"]), order=3, size="h4"),
                 dmc.Badge(about["rna_class"], variant="light", tt="none"),
             ],
             gap="xs",
@@ -34,7 +37,7 @@ def of_gene(data: Data, gene: str, view: View, seeds: list[str]) -> list[Any]:
             size="sm",
         ),
     ]
-    for run in data.rankings():
+    for run in data.rankings()[:MOST_RUNS]:
         scores = data.scores(run)
         if gene in scores.index:
             row = scores.loc[gene]
@@ -48,11 +51,19 @@ def of_gene(data: Data, gene: str, view: View, seeds: list[str]) -> list[Any]:
                 dmc.Text([name, f": rank {row['rank']:,} of {len(scores):,}, {value}"], size="sm")
             )
     if seeds != [gene]:
-        actions = [dmc.Anchor("Centre on it", href=view.link("/network", gene=gene), size="sm")]
+        actions = [
+            dmc.Anchor(
+                "Centre on it",
+                href=view.link("/network", gene=gene, pathway=None, to=None),
+                size="sm",
+            )
+        ]
         if gene not in seeds:
             actions.append(
                 dmc.Anchor(
-                    "Add its neighbours", href=view.link("/network", gene=[*seeds, gene]), size="sm"
+                    "Add its neighbours",
+                    href=view.link("/network", gene=[*seeds, gene], pathway=None, to=None),
+                    size="sm",
                 )
             )
         lines.append(dmc.Group(actions, gap="md"))

@@ -1,4 +1,4 @@
-"""A run's table, sorted and filtered on the server, so that 60,000 rows open as fast as 60."""
+"""A table, sorted and filtered on the server, so that 60,000 rows open as fast as 60."""
 
 import json
 import operator
@@ -7,30 +7,39 @@ from typing import Any
 
 import dash
 import dash_ag_grid as dag
+import dash_mantine_components as dmc
 import pandas as pd
-from dash import MATCH, Input, Output, State, dcc, html
+from dash import MATCH, Input, Output, State, html
 
 from dashapp.data import Data
+from dashapp.downloads import table_link
 from dashapp.wording import MODELS, heading
-from graphdb.store import Entry
 
+GENE_COLUMNS = ("symbol", "lncrna", "mirna", "mrna", "marker", "neighbour")
 BLOCK_ROWS = 100
 ROW_PIXELS = 34
 _COMPARISONS = {"greaterThan": operator.gt, "lessThan": operator.lt, "equals": operator.eq}
 
 
 def grid(
-    data: Data, run: Entry, table: str, columns: Sequence[str], *, selected_only: bool = False
+    data: Data,
+    rows: pd.DataFrame,
+    name: str,
+    *,
+    columns: Sequence[str] | None = None,
+    header: Any = None,
+    most_rows: int = 15,
 ) -> Any:
-    rows = _rows(data, run, table, selected_only)
-    key = f"{run.folder.name}/{table}/{selected_only}"
+    """``header`` goes on the left of the download button, whose file has every column."""
+    ticket = data.hold(rows)
+    shown = list(rows.columns if columns is None else columns)
     component = dag.AgGrid(
-        id={"type": "grid", "key": key},
+        id={"type": "grid", "ticket": ticket},
         rowModelType="infinite",
-        columnDefs=[_column(rows[name], run) for name in columns],
+        columnDefs=[_column(rows[column]) for column in shown],
         defaultColDef={
             "flex": 1,
-            "minWidth": 104,
+            "minWidth": 112,
             "wrapHeaderText": True,
             "autoHeaderHeight": True,
         },
@@ -38,13 +47,18 @@ def grid(
             "cacheBlockSize": BLOCK_ROWS,
             "rowHeight": ROW_PIXELS,
             "enableCellTextSelection": True,
+            "suppressFieldDotNotation": True,
         },
-        style={
-            "height": f"min(max(100vh - 220px, 420px), {max(len(rows), 3) * ROW_PIXELS + 84}px)"
-        },
+        style={"height": f"{min(max(len(rows), 1), most_rows) * ROW_PIXELS + 70}px"},
     )
-    source = {"run": run.name, "table": table, "selected_only": selected_only}
-    return html.Div([component, dcc.Store(id={"type": "grid-source", "key": key}, data=source)])
+    download = html.A("Download table", href=table_link(ticket, name), className="button")
+    return dmc.Stack(
+        [
+            dmc.Group([header or html.Span(), download], justify="space-between", align="end"),
+            component,
+        ],
+        gap="xs",
+    )
 
 
 def block(rows: pd.DataFrame, request: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,35 +74,30 @@ def block(rows: pd.DataFrame, request: Mapping[str, Any]) -> dict[str, Any]:
         if order["colId"] in rows:
             rows = rows.sort_values(order["colId"], ascending=order["sort"] == "asc", kind="stable")
     shown = rows.iloc[request["startRow"] :][:BLOCK_ROWS]
+    if "model" in shown:
+        shown = shown.assign(model=[MODELS.get(str(name), name) for name in shown["model"]])
     records = shown.astype(object).where(shown.notna(), None).to_dict("records")
     return {"rowData": records, "rowCount": len(rows)}
 
 
 def register(app: dash.Dash, data: Data) -> None:
     @app.callback(
-        Output({"type": "grid", "key": MATCH}, "getRowsResponse"),
-        Input({"type": "grid", "key": MATCH}, "getRowsRequest"),
-        State({"type": "grid-source", "key": MATCH}, "data"),
+        Output({"type": "grid", "ticket": MATCH}, "getRowsResponse"),
+        Input({"type": "grid", "ticket": MATCH}, "getRowsRequest"),
+        State({"type": "grid", "ticket": MATCH}, "id"),
     )
-    def answer(request: dict[str, Any] | None, source: dict[str, Any]) -> dict[str, Any]:
-        run = data.snapshot.find("run", source["run"])
-        if not request or run is None:
+    def answer(request: dict[str, Any] | None, own: dict[str, str]) -> dict[str, Any]:
+        rows = data.held(own["ticket"])
+        if not request or rows is None:
             raise dash.exceptions.PreventUpdate
-        return block(_rows(data, run, source["table"], source["selected_only"]), request)
+        return block(rows, request)
 
 
-def _rows(data: Data, run: Entry, table: str, selected_only: bool) -> pd.DataFrame:
-    rows = data.table(run, table)
-    if "model" in rows:
-        rows = rows.assign(model=rows["model"].map(lambda name: MODELS.get(name, name)))
-    return rows[rows["selected"]] if selected_only else rows
-
-
-def _column(values: pd.Series, run: Entry) -> dict[str, Any]:
+def _column(values: pd.Series) -> dict[str, Any]:
     name = str(values.name)
     column: dict[str, Any] = {"field": name, "headerName": heading(name)}
     if name == "rank":
-        column["maxWidth"] = 104
+        column["maxWidth"] = 112
     if values.dtype.kind == "b":
         return column | {"valueFormatter": {"function": "yesOrBlank(params.value)"}}
     if values.dtype.kind in "iuf":
@@ -100,13 +109,15 @@ def _column(values: pd.Series, run: Entry) -> dict[str, Any]:
             "filter": "agNumberColumnFilter",
             "filterParams": {"filterOptions": list(_COMPARISONS), "maxNumConditions": 1},
         }
-    longest = values.head(BLOCK_ROWS).astype(str).str.len().max() if len(values) else 0
+    longest = max((len(str(value)) for value in values.head(BLOCK_ROWS)), default=0)
     column |= {
         "filter": "agTextColumnFilter",
         "filterParams": {"filterOptions": ["contains"], "maxNumConditions": 1},
-        "minWidth": int(min(max(8.5 * longest + 36, 104), 420)),
+        "minWidth": int(min(max(8 * longest + 36, 112), 360)),
         "tooltipField": name if longest > 40 else None,
     }
-    if name == "symbol":
-        column |= {"cellRenderer": "GeneLink", "cellRendererParams": {"run": run.name}}
+    if name in GENE_COLUMNS:
+        column["cellRenderer"] = "GeneLink"
+    elif name in ("name", "run"):
+        column["cellRenderer"] = "NamedLink"
     return column

@@ -5,29 +5,26 @@ from typing import Any
 import dash_mantine_components as dmc
 import pandas as pd
 
-from dashapp.wording import MODELS, heading, number
+from dashapp.components.notices import plain_table
+from dashapp.summaries import validated_scores
 
-SHOWN = ("auc", "auc_within_class", "auprc")
 
-
-def against_baselines(metrics: pd.DataFrame, model: str) -> Any:
-    validated = metrics[(metrics["evaluation"] == "cv") & metrics["metric"].isin(SHOWN)]
+def against_baselines(metrics: pd.DataFrame, method: str) -> Any:
+    table = validated_scores(metrics, method)
     rows = [
-        dmc.TableTr(
-            [
-                dmc.TableTd(MODELS.get(name, name)),
-                *(dmc.TableTd(_with_interval(row)) for row in own.itertuples()),
-            ],
-            fw=700 if name == model else None,
-        )
-        for name, own in validated.groupby("model", sort=False)
+        [model, *map(_with_interval, cells)]
+        for model, cells in zip(table.index, table.to_numpy(), strict=True)
     ]
-    head = dmc.TableTr([dmc.TableTh(text) for text in ("Model", *map(heading, SHOWN))])
-    return dmc.Table(
-        [dmc.TableThead(head), dmc.TableTbody(rows)], verticalSpacing=4, className="figures"
+    return plain_table(["Model", *table.columns], rows)
+
+
+def _with_interval(text: str) -> Any:
+    value, _, interval = text.partition(" ")
+    return dmc.Text(
+        [
+            dmc.Text(value, span=True, fw=600, inherit=True),
+            dmc.Text(f" {interval}", span=True, size="xs", c="gray.7"),
+        ],
+        size="sm",
+        className="nowrap",
     )
-
-
-def _with_interval(row: Any) -> list[Any]:
-    interval = f" {row.low:.2f}\u2013{row.high:.2f}" if pd.notna(row.low) else ""
-    return [number(row.value), dmc.Text(interval, span=True, size="xs", c="gray.7")]

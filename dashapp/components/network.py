@@ -25,6 +25,12 @@ EDGE_COLOURS = {"SPONGES": "#009e73", "TARGETS": "#cc79a7", "INTERACTS": "#8d99a
 KNOWN_RING, NOVEL_RING, NO_VALUE = "#1b1f24", "#e69f00", "#dee2e6"
 PIXELS_AN_EDGE = 135
 WIDENING = 1.35
+MOST_EDGES = 3000
+MOST_SMOOTH_ELEMENTS = 800
+# Among the extra parts is the one that exports SVG.
+cyto.load_extra_layouts()
+
+_PLAINER = [{"selector": "edge", "style": {"curve-style": "haystack", "opacity": 1, "width": 0.5}}]
 
 
 @dataclass(frozen=True)
@@ -62,11 +68,10 @@ def elements(
     genes = network.genes
     pairs = network.edges.drop_duplicates(["start", "end", "relation"])
     ends = np.array([genes.index.get_indexer(pairs[end]) for end in ("start", "end")])
-    at_seed = genes["seed"].to_numpy()[ends].any(axis=0) | genes["seed"].all()
+    at_seed = genes["seed"].to_numpy()[ends].any(axis=0) | (not genes["seed"].any())
     # Short outer edges keep a sparse network compact, but would pull a dense one into a knot.
-    points = positions(
-        len(genes), ends, np.where(at_seed, 1.0, 0.7 if len(pairs) < 2.5 * len(genes) else 1.3)
-    ) * [
+    lengths = np.where(at_seed, 1.0, 0.7 if len(pairs) < 2.5 * len(genes) else 1.3)
+    points = positions(len(genes), ends, lengths) * [
         PIXELS_AN_EDGE * WIDENING,
         PIXELS_AN_EDGE,
     ]
@@ -85,6 +90,15 @@ def elements(
         }
         for (gene, symbol, rna_class, seed), (x, y) in zip(genes.itertuples(), points, strict=True)
     ]
+    # In a large network, the edges at the seeds and the best supported of the rest are drawn.
+    support = (
+        network.edges.assign(weight=network.edges["score"].fillna(1.0))
+        .groupby(["start", "end", "relation"], sort=False)["weight"]
+        .sum()
+    )
+    merit = np.where(at_seed & genes["seed"].any(), np.inf, support.to_numpy())
+    kept = np.sort(np.argsort(-merit, kind="stable")[:MOST_EDGES])
+    pairs, at_seed = pairs.iloc[kept], at_seed[kept]
     edges = [
         {
             "data": {
@@ -102,16 +116,16 @@ def elements(
     return nodes + edges
 
 
-def drawing(component_id: str, drawn: list[dict[str, Any]]) -> Any:
+def drawing(component_id: str, drawn: list[dict[str, Any]], arrangement: str = "preset") -> Any:
     return cyto.Cytoscape(
         id=component_id,
         elements=drawn,
-        layout={"name": "preset", "fit": True, "padding": 28},
-        stylesheet=_stylesheet(),
+        layout={"name": arrangement, "fit": True, "padding": 28},
+        stylesheet=_stylesheet() + _PLAINER * (len(drawn) > MOST_SMOOTH_ELEMENTS),
         minZoom=0.05,
         maxZoom=1.6,
         responsive=True,
-        style={"width": "100%", "height": "max(100vh - 250px, 440px)"},
+        style={"width": "100%", "height": "max(100vh - 300px, 460px)"},
     )
 
 

@@ -1,8 +1,11 @@
 """What a page says when it has nothing to show, and the frame around what it does."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
+
+from dashapp.address import link
 
 
 def empty(title: str, *explanation: Any) -> Any:
@@ -18,10 +21,52 @@ def empty(title: str, *explanation: Any) -> Any:
 
 def no_study() -> Any:
     return empty(
-        "Nothing has been run yet",
-        "Run a study file into this workspace, or try the simulated study:",
-        dmc.Code("markergraph run STUDY.toml\nmarkergraph demo", block=True),
+        "Nothing is loaded yet",
+        "Start with an expression matrix and a table of its samples, then add evidence.",
+        dmc.Anchor("Add data", href="/data", className="button primary"),
     )
+
+
+def needs_run(method: str, what: str) -> Any:
+    return empty(
+        f"No {what} yet",
+        dmc.Anchor(
+            "Start the analysis", href=link("/analyses", method=method), className="button primary"
+        ),
+    )
+
+
+def page(title: str, about: str | None, *content: Any, beside: Any = None) -> Any:
+    heading = dmc.Stack([dmc.Title(title, order=2), quiet(about) if about else None], gap=2)
+    return dmc.Stack(
+        [
+            dmc.Group([heading, beside], justify="space-between", align="start", wrap="nowrap"),
+            *content,
+        ],
+        gap="md",
+    )
+
+
+def quiet(text: Any) -> Any:
+    return dmc.Text(text, size="sm", c="gray.7")
+
+
+def stale(state: str) -> Any:
+    return (
+        None
+        if state == "up to date"
+        else dmc.Badge(state, color="red.9", variant="light", tt="none")
+    )
+
+
+def gene_link(gene: str, symbol: str) -> Any:
+    return dmc.Anchor(symbol, href=link("/gene", gene=gene), fw=600, inherit=True)
+
+
+def plain_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> Any:
+    head = dmc.TableThead(dmc.TableTr([dmc.TableTh(text) for text in headings]))
+    body = dmc.TableTbody([dmc.TableTr([dmc.TableTd(cell) for cell in row]) for row in rows])
+    return dmc.Table([head, body], verticalSpacing=5, className="figures")
 
 
 def card(title: str, *content: Any, **style: Any) -> Any:

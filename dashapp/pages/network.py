@@ -1,84 +1,118 @@
-"""The subnetwork around one or more genes."""
+"""The subnetwork around genes, a run's top hits or a pathway."""
 
 from typing import Any
 
 import dash
 import dash_mantine_components as dmc
 import pandas as pd
-from dash import Input, Output, State, dcc
+from dash import Input, Output, State, dcc, html
 
 from dashapp.address import View
 from dashapp.components import controls, details, network
-from dashapp.components.notices import card, empty, no_study
+from dashapp.components.notices import card, empty, no_study, page, quiet
 from dashapp.data import Data
 from dashapp.page import Page
-from graphdb import subnetwork
-from graphdb.errors import some
+from dashapp.subnetworks import CONFIDENCES, SIZES, chosen_network, colouring_runs
+from graphdb.store import Entry
+from graphdb.subnetwork import Subnetwork
 
-SIZES = ("25", "10", "50", "100", "300")
-MAX_SEEDS = 200
-RELATION_CHOICES = {"SPONGES": "Sponges", "TARGETS": "Targets", "INTERACTS": "Proteins"}
+RELATIONS = {"SPONGES": "Sponges", "TARGETS": "Targets", "INTERACTS": "Proteins"}
+ARRANGEMENTS = {
+    "preset": "By distance",
+    "concentric": "Rings",
+    "circle": "Circle",
+    "breadthfirst": "Tree",
+}
 
 
 def layout(data: Data, view: View) -> Any:
     if not data.has_genes:
         return no_study()
-    runs = {run.name: run for run in data.rankings()}
-    run = view.choice("run", list(runs) or [""])
-    scores = data.scores(runs[run]) if runs else None
-    asked = view.all("gene")[:MAX_SEEDS] or _leading(scores)
-    if not asked:
+    if not (view.all("gene") or view.all("pathway") or data.rankings()):
         return empty("Choose a gene", "Find one with the search box above to see its neighbours.")
-    found = {name: data.index.find(name) for name in asked}
-    if unknown := [name for name, gene in found.items() if gene is None]:
-        return empty(
-            f"No gene is called {some(unknown)}", "The search box above knows symbols and aliases."
-        )
-
-    seeds = list(dict.fromkeys(filter(None, found.values())))
-    size, relations = view.choice("size", SIZES), view.all("relation") or list(RELATION_CHOICES)
-    merit = {} if scores is None else scores["score"].to_dict()
-    drawn = subnetwork.around(
-        data.graph, seeds, size=int(size), merit=merit, filters=subnetwork.Filters(relations)
+    chosen = chosen_network(data, view)
+    sources = {"all": "All"} | {
+        entry.name: entry.name for entry in data.snapshot.all("source", "cerna", "targets", "ppi")
+    }
+    arrangement, to = view.choice("layout", list(ARRANGEMENTS)), view.text("to")
+    settings = controls.bar(
+        controls.checks("relation", "Edges", RELATIONS, view.all("relation") or list(RELATIONS)),
+        controls.select("source", "Source", sources, view.choice("source", list(sources)), 120),
+        controls.select(
+            "confidence",
+            "Confidence",
+            {c: f"{c} or more" if float(c) else "Any" for c in CONFIDENCES},
+            view.choice("confidence", CONFIDENCES),
+            124,
+        ),
+        controls.select("size", "Genes", sorted(SIZES, key=int), view.choice("size", SIZES), 84),
+        controls.select("run", "Colour by", list(colouring_runs(data)), chosen.run.name, 124)
+        if chosen.run
+        else None,
+        controls.select("layout", "Layout", ARRANGEMENTS, arrangement, 130),
+        controls.text("to", "Path to", "" if to == controls.NONE_CHOSEN else to, "A gene")
+        if len(chosen.seeds) == 1
+        else None,
     )
-    colours = network.colouring(scores, run)
+    exports = controls.bar(
+        *(
+            dmc.Button(kind.upper(), id=f"network-{kind}", variant="default")
+            for kind in ("png", "svg")
+        ),
+        html.A("GraphML", href=view.link("/download/network"), className="button"),
+    )
+    return page(
+        chosen.title,
+        chosen.about,
+        settings,
+        picture(data, chosen.network, chosen.run, view, chosen.seeds, arrangement),
+        beside=exports,
+    )
+
+
+def picture(
+    data: Data,
+    drawn: Subnetwork,
+    run: Entry | None,
+    view: View,
+    seeds: list[str],
+    arrangement: str = "preset",
+) -> Any:
+    """The drawing, with its legend and the panel that tells of what is clicked."""
+    scores = data.scores(run) if run else None
+    colours = network.colouring(scores, run.name if run else "")
     novel = (
         scores.index[scores["novel"]] if scores is not None and "novel" in scores else pd.Index([])
     )
     elements = network.elements(drawn, colours, data.markers().index, novel)
-
-    title = dmc.Stack(
-        [
-            dmc.Title(f"Around {some(drawn.genes['symbol'][seeds])}", order=2),
-            dmc.Text(_extent(drawn, run), size="sm", c="gray.7"),
-        ],
-        gap=2,
-    )
-    settings = [
-        controls.checks("relation", "Edges", RELATION_CHOICES, relations),
-        controls.select("size", "Neighbours", {n: n for n in sorted(SIZES, key=int)}, size, 100),
-        controls.select("run", "Colour by", {name: name for name in runs}, run, 150)
-        if runs
-        else None,
-        dmc.Button("Download PNG", id="network-png", variant="default", ml="auto"),
-    ]
+    told = details.of_gene(data, seeds[0], view, seeds) if len(seeds) == 1 else []
+    pairs = len(drawn.edges.drop_duplicates(["start", "end", "relation"]))
     side = [
         dmc.Paper(
-            dmc.Stack(details.of_gene(data, seeds[0], view, seeds), id="network-details", gap=6),
+            dmc.Stack(
+                [*told, quiet("Click a gene or an edge for its evidence.")],
+                id="network-details",
+                gap=6,
+            ),
             withBorder=True,
             p="md",
         ),
-        card("Legend", network.legend(drawn, colours)),
+        card(
+            "Legend",
+            network.legend(drawn, colours),
+            quiet(f"The {network.MOST_EDGES:,} best of {pairs:,} edges are drawn.")
+            if pairs > network.MOST_EDGES
+            else None,
+        ),
         dcc.Store(id="network-seeds", data=seeds),
     ]
     body = [
-        dmc.Paper(network.drawing("network", elements), withBorder=True, flex=1, miw=0),
-        dmc.Stack(side, w=300, flex="none"),
+        dmc.Paper(
+            network.drawing("network", elements, arrangement), withBorder=True, flex=1, miw=0
+        ),
+        dmc.Stack(side, w=280, flex="none"),
     ]
-    return dmc.Stack(
-        [title, dmc.Group(settings, align="end"), dmc.Group(body, align="start", wrap="nowrap")],
-        gap="sm",
-    )
+    return dmc.Group(body, align="start", wrap="nowrap")
 
 
 def register(app: dash.Dash, data: Data) -> None:
@@ -100,35 +134,27 @@ def register(app: dash.Dash, data: Data) -> None:
         raise dash.exceptions.PreventUpdate
 
     @app.callback(
-        Output("network", "generateImage"),
         Input("network-png", "n_clicks"),
+        Input("network-svg", "n_clicks"),
         prevent_initial_call=True,
     )
-    def download(_clicks: int) -> dict[str, Any]:
-        options = {"full": True, "scale": 3, "bg": "white", "maxWidth": 4000}
-        return {"type": "png", "action": "download", "filename": "network", "options": options}
-
-
-def _leading(scores: pd.DataFrame | None) -> list[str]:
-    """With no gene named, the run's best candidate."""
-    if scores is None:
-        return []
-    return list(scores.sort_values("selected", ascending=False, kind="stable").index[:1])
-
-
-def _extent(drawn: subnetwork.Subnetwork, run: str) -> str:
-    shown = int((~drawn.genes["seed"]).sum())
-    if not shown and not drawn.hidden:
-        return "The loaded evidence gives no neighbours by these kinds of edge."
-    if not drawn.hidden:
-        return (
-            f"All {shown} neighbours and axis partners. Click a gene or an edge for its evidence."
-        )
-    merit = f"their score in {run}" if run else "their evidence"
-    return (
-        f"The best {shown} neighbours and axis partners by {merit}; {drawn.hidden:,} more are "
-        "hidden. Click a gene or an edge for its evidence."
-    )
+    def download(png: int | None, svg: int | None) -> None:
+        if png or svg:
+            kind = dash.ctx.triggered_id.removeprefix("network-")
+            options = {"full": True, "bg": "white"} | (
+                {"maxWidth": 4000, "maxHeight": 4000} if kind == "png" else {}
+            )
+            dash.set_props(
+                "network",
+                {
+                    "generateImage": {
+                        "type": kind,
+                        "action": "download",
+                        "filename": "network",
+                        "options": options,
+                    }
+                },
+            )
 
 
 PAGE = Page("/network", "Network", layout, register)

@@ -1,82 +1,100 @@
-"""One run: its verdict, its scores against the baselines, and its tables."""
+"""One run: its verdict, its scores against the baselines, its figures and its tables."""
 
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import html
 
-from dashapp.address import View
+from dashapp import figures
+from dashapp.address import View, link
 from dashapp.components import controls
+from dashapp.components.figure import cards
 from dashapp.components.grid import grid
 from dashapp.components.metrics import against_baselines
-from dashapp.components.notices import card, no_study
+from dashapp.components.notices import card, needs_run, no_study, page, quiet, stale
 from dashapp.data import Data
-from dashapp.downloads import table_link
 from dashapp.page import Page
+from dashapp.summaries import AXIS_COLUMNS, gene_columns
 from dashapp.wording import heading
 from graphdb.store import Entry
 
-# Columns that repeat another, or that only a program wants; the download has them all.
-NOT_SHOWN = ("gene", "label", "statistic", "measured")
+LONG_NOTE = 260
 
 
 def layout(data: Data, view: View) -> Any:
-    runs = {run.name: run for run in (*data.rankings(), *data.runs())}
+    runs = {run.name: run for run in data.runs()}
     if not runs:
-        return no_study()
+        return needs_run("de", "results") if data.has_genes else no_study()
     run = runs[view.choice("run", list(runs))]
-    state = data.state(run)
-    title = dmc.Group(
-        [
-            dmc.Title(run.details["title"], order=2),
-            None
-            if state == "up to date"
-            else dmc.Badge(state, color="red.9", variant="light", tt="none"),
-            dmc.Box(
-                controls.select("run", "", {name: name for name in runs}, run.name, 220), ml="auto"
-            ),
-        ]
-    )
-    notes = dmc.List(
-        [dmc.ListItem(note) for note in run.details["notes"]],
-        size="sm",
-        c="gray.7",
-        mt="xs",
-        spacing=2,
-    )
-    summary = [card("What was found", dmc.Text(run.details["verdict"]), notes, flex=1)]
+    notes = [
+        dmc.Spoiler(quiet(note), maxHeight=44, showLabel="Show all", hideLabel="Show less", fz="sm")
+        if len(note) > LONG_NOTE
+        else quiet(note)
+        for note in run.details["notes"]
+    ]
+    summary = [
+        card(
+            "What was found",
+            stale(data.state(run)),
+            dmc.Text(run.details["verdict"]),
+            dmc.Stack(notes, gap=4, mt="xs"),
+        )
+    ]
     if "metrics" in run.checksums:
-        scores = against_baselines(data.table(run, "metrics"), run.kind)
-        summary.append(card("Cross-validated, with 95% intervals", scores))
-    return dmc.Stack([title, dmc.Flex(summary, gap="md"), _tables(data, run, view)], gap="md")
+        summary.append(
+            card(
+                "On what took no part in fitting, with 95% intervals",
+                against_baselines(data.table(run, "metrics"), run.kind),
+            )
+        )
+    beside = controls.bar(
+        dmc.Anchor("As a network", href=link("/network", run=run.name), className="button")
+        if "genes" in run.checksums
+        else None,
+        dmc.Anchor(
+            "Change and run again", href=link("/analyses", like=run.name), className="button"
+        ),
+        controls.select("run", "", list(runs), run.name, 190) if len(runs) > 1 else None,
+    )
+    return page(
+        run.details["title"],
+        None,
+        cards(summary),
+        _tables(data, run, view),
+        cards(figures.of_run(data, run)),
+        beside=beside,
+    )
 
 
 def _tables(data: Data, run: Entry, view: View) -> Any:
     choices = {name: heading(name) for name in run.shown}
     if "genes" in choices:
         genes = data.table(run, "genes")
-        chosen = "Novel candidates" if "novel" in genes else "Selected"
         choices["genes"] = f"All genes ({len(genes):,})"
+        chosen = "Novel candidates" if "novel" in genes else "Selected genes"
         if genes["selected"].any():
-            choices = {"selected": f"{chosen} ({genes['selected'].sum():,})", **choices}
+            choices = {
+                "selected": f"{chosen} ({genes['selected'].sum():,})",
+                **choices,
+            }
     shown = view.choice("table", list(choices))
-    table = "genes" if shown == "selected" else shown
-    rows = data.table(run, table)
-    hidden = {
-        *NOT_SHOWN,
-        *["selected"] * ("novel" in rows),
-        *["selected", "novel"] * (shown == "selected"),
+    rows = (
+        data.table(run, "genes").query("selected")
+        if shown == "selected"
+        else data.table(run, shown)
+    )
+    usual = {
+        "selected": gene_columns(run),
+        "genes": [*gene_columns(run), "selected"],
+        "axes": AXIS_COLUMNS,
     }
-    columns = sorted((name for name in rows if name not in hidden), key=lambda name: name != "rank")
-    download = html.A("Download table", href=table_link(run.name, table), className="button")
-    return dmc.Stack(
-        [
-            dmc.Group(
-                [controls.segments("table", choices, shown), download], justify="space-between"
-            ),
-            grid(data, run, table, columns, selected_only=shown == "selected"),
-        ],
-        gap="xs",
+    columns = usual.get(shown, [name for name in rows if name != "gene"])
+    return grid(
+        data,
+        rows,
+        f"{run.name}-{shown}",
+        columns=columns,
+        header=controls.select("table", "Table", choices, shown, 240),
+        most_rows=10,
     )
 
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ import pyarrow as pa
 
 from graphdb.content import Content
 from graphdb.engines import GraphLostError, Limits, embedded_console
-from graphdb.engines.embedded_console import connect
+from graphdb.engines.embedded_console import connect, open_database
 from graphdb.errors import InputError
 from graphdb.files import flush, write_json
 from graphdb.schema import NODES, RELATIONS, PropertyType
@@ -35,7 +36,8 @@ STARTUP_SECONDS = 5
 
 
 class Embedded:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, keep_open: bool = False) -> None:
+        self._open = lru_cache(int(keep_open))(open_database)
         self._folder = folder
         self._pointer = folder / "current.json"
 
@@ -43,7 +45,7 @@ class Embedded:
         """A file inside the workspace is always its own."""
 
     def close(self) -> None:
-        """Nothing stays open between operations."""
+        self._open.cache_clear()
 
     def parts(self) -> dict[str, str]:
         try:
@@ -80,7 +82,7 @@ class Embedded:
 
     def read(self, cypher: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
         try:
-            with connect(self._current()[0], read_only=True) as connection:
+            with ladybug.Connection(self._open(self._current()[0], read_only=True)) as connection:
                 return (
                     embedded_console.execute(connection, cypher, parameters)
                     .get_as_arrow(0)

@@ -21,14 +21,21 @@ CONSOLE_BUFFER_BYTES = GIGABYTE
 CONSOLE_HEAP_BYTES = 4 * GIGABYTE
 
 
+def open_database(
+    path: Path, *, read_only: bool, buffer_bytes: int = BUFFER_BYTES
+) -> ladybug.Database:
+    """It is closed when nothing refers to it any longer."""
+    return ladybug.Database(
+        path, read_only=read_only, max_db_size=MAX_FILE_BYTES, buffer_pool_size=buffer_bytes
+    )
+
+
 @contextmanager
 def connect(
     path: Path, *, read_only: bool, buffer_bytes: int = BUFFER_BYTES
 ) -> Iterator[ladybug.Connection]:
     with (
-        ladybug.Database(
-            path, read_only=read_only, max_db_size=MAX_FILE_BYTES, buffer_pool_size=buffer_bytes
-        ) as database,
+        open_database(path, read_only=read_only, buffer_bytes=buffer_bytes) as database,
         ladybug.Connection(database) as connection,
     ):
         yield connection

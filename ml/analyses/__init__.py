@@ -17,3 +17,8 @@ def method(name: str) -> Method[Any, Any]:
         raise InputError(f'"{name}" is not a known method. {suggestion(name, names())}')
     found: Method[Any, Any] = importlib.import_module(f"{__name__}.{name}").METHOD
     return found
+
+
+def summary(name: str) -> str:
+    """What the method is for, in a sentence."""
+    return str(importlib.import_module(f"{__name__}.{name}").__doc__)

@@ -1,7 +1,6 @@
 """A risk score for survival, validated with its whole selection redone."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -16,7 +15,6 @@ from ml.expression.pool import Pool
 from ml.expression.profiles import Profiles
 from ml.models.frozen import Linear
 from ml.models.risk import Penalty, Recipe, Selection
-from ml.nomogram import nomogram
 from ml.panels import (
     Fold,
     PanelParameters,
@@ -27,10 +25,10 @@ from ml.panels import (
     pull_setting,
 )
 from ml.prognosis import curves, evaluation, validation
+from ml.prognosis.nomogram import survival_nomogram
 from ml.prognosis.patients import clinical, followed, survival_of
 from ml.prognosis.screen import screen
-from ml.prognosis.validation import HORIZONS, YEARS, Fitted, Split
-from ml.stats import cox
+from ml.prognosis.validation import Fitted, Split
 
 AS_GIVEN = Recipe(given=True)
 LARGEST_UNPENALISED = 200
@@ -120,7 +118,7 @@ def fit(setting: Setting, params: PrognosisParameters, scope: Scope) -> Result:
         ].assign(risk=np.where(shown["high"], "high", "low")),
         **evaluation.descriptions(predictions),
         "proportional_hazards": curves.proportional_hazards(checked, apparent),
-        "nomogram": _nomogram(apparent),
+        "nomogram": survival_nomogram(apparent, "risk score"),
         **scoring.stored(
             {"cox": (linear, final.fitted.median)}, final.x, pool, references, ("low", "high")
         ),
@@ -325,26 +323,6 @@ def _clinical_elsewhere(
             "external",
         )
     ]
-
-
-def _nomogram(apparent: pd.DataFrame) -> pd.DataFrame:
-    x = clinical(apparent).assign(**{"risk score": apparent["score"]}).dropna()
-    survival = survival_of(apparent.loc[x.index])
-    weights = cox.fit(x.to_numpy(), survival).coef
-    if np.isnan(weights).any():
-        weights = cox.fit(x.to_numpy(), survival, ridge=1.0).coef
-    risk = x.to_numpy() @ weights
-    hazards = cox.cumulative_hazard(risk - risk.mean(), survival, HORIZONS)
-
-    def surviving(hazard: float, eta: np.ndarray) -> np.ndarray:
-        return np.asarray(np.exp(-hazard * np.exp(eta - risk.mean())))
-
-    outcomes = {
-        f"{years}-year survival": partial(surviving, hazard)
-        for years, hazard in zip(YEARS, hazards, strict=True)
-        if not np.isnan(hazard)
-    }
-    return nomogram(x, weights, outcomes)
 
 
 def _verdict(metrics: pd.DataFrame, symbols: pd.Series) -> str:

@@ -74,7 +74,13 @@ def summarise(
         **tables,
     }
     metrics = validation.metrics(" + ".join(params.cohort) or "features")
-    tables = {"genes": ranked(genes), "metrics": metrics, **validation.paper_tables(), **tables}
+    tables = {
+        "genes": ranked(genes),
+        "metrics": metrics,
+        **validation.paper_tables(),
+        **tables,
+        "curves": validation.curves(),
+    }
     if params.ablation:
         tables["ablation"] = ablate(validation, model, scorer_without)
 

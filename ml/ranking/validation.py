@@ -140,6 +140,28 @@ class Validation:
             "folds": folds[folds["evaluation"] == "cv"].drop(columns="evaluation"),
         }
 
+    def curves(self) -> pd.DataFrame:
+        """Each model's ROC and precision-recall curves over ``x``, as means over the folds."""
+        tables = []
+        for model, scores in self.scores.items():
+            folds = [
+                roc.curves(self.labels[s.test], own[s.test])
+                for s, own in zip(self.splits, scores, strict=True)
+                if s.evaluation == "cv"
+            ]
+            sensitivity, precision = np.mean(folds, axis=0)
+            tables.append(
+                pd.DataFrame(
+                    {
+                        "model": model,
+                        "x": roc.GRID,
+                        "sensitivity": sensitivity,
+                        "precision": precision,
+                    }
+                )
+            )
+        return pd.concat(tables)
+
     def _bootstrap(self, model: str) -> pd.DataFrame:
         test = np.flatnonzero(self.splits[0].test)
         draws = resampling.bootstrap(self.labels[test], np.random.default_rng(self.splits[0].seed))

@@ -5,6 +5,7 @@ import numpy as np
 from ml.arrays import BoolArray, FloatArray, IntArray
 
 THRESHOLD = 0.5
+GRID = np.linspace(0, 1, 101)
 
 
 def auc(truth: BoolArray, scores: FloatArray) -> float:
@@ -24,6 +25,18 @@ def average_precision(truth: BoolArray, scores: FloatArray) -> float:
     hits = len(positives) - positives.searchsorted(positives)
     called = len(ordered) - ordered.searchsorted(positives)
     return _ratio(float((hits / called).sum()), len(positives))
+
+
+def curves(truth: BoolArray, scores: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Sensitivity at each false positive rate of ``GRID``, and precision at each such recall."""
+    cuts = np.unique(scores)[::-1]
+    hits, misses = (
+        side.sum() - np.sort(scores[side]).searchsorted(cuts) for side in (truth, ~truth)
+    )
+    recall, false_rate = hits / max(hits[-1], 1), misses / max(misses[-1], 1)
+    sensitivity = np.interp(GRID, np.append(0, false_rate), np.append(0, recall))
+    reached = recall.searchsorted(np.maximum(GRID, 1e-9)).clip(max=len(cuts) - 1)
+    return sensitivity, (hits / (hits + misses))[reached]
 
 
 def at_threshold(truth: BoolArray, called: BoolArray) -> dict[str, float]:

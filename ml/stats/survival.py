@@ -49,19 +49,33 @@ def weighted_pairs(risk: FloatArray, survival: Survival, horizon: float) -> tupl
     Their ratio is the cumulative/dynamic AUC of Uno et al. (2007): each death is weighted by the
     inverse of the chance of having stayed uncensored until then.
     """
-    times, at = np.unique(survival.time, return_inverse=True)
+    weights, controls = _case_weights(survival, horizon), np.sort(risk[survival.time > horizon])
+    beaten = (controls.searchsorted(risk) + controls.searchsorted(risk, "right")) / 2
+    return float(weights @ beaten), float(weights.sum() * len(controls))
+
+
+def time_dependent_roc(
+    risk: FloatArray, survival: Survival, horizon: float
+) -> tuple[FloatArray, FloatArray]:
+    """The false positive rates and sensitivities under that AUC, if it has one."""
+    _, level = np.unique(-risk, return_inverse=True)
+    controls, cases = (
+        np.append(0, np.bincount(level, side).cumsum())
+        for side in (survival.time > horizon, _case_weights(survival, horizon))
+    )
+    if not controls[-1] or not cases[-1]:
+        return np.zeros(0), np.zeros(0)
+    return controls / controls[-1], cases / cases[-1]
+
+
+def _case_weights(survival: Survival, horizon: float) -> FloatArray:
+    _, at = np.unique(survival.time, return_inverse=True)
     leaving, censored = np.bincount(at), np.bincount(at, ~survival.event)
     could_be_censored = len(at) - np.cumsum(leaving) + censored
     uncensored = np.cumprod(1 - censored / np.maximum(could_be_censored, 1))
-    cases, controls = (
-        survival.event & (survival.time <= horizon),
-        np.sort(risk[survival.time > horizon]),
+    return np.asarray(
+        (survival.event & (survival.time <= horizon)) / np.maximum(uncensored[at], 1e-12)
     )
-    if not len(controls) or times[0] > horizon:
-        return 0.0, 0.0
-    weights = 1 / uncensored[at[cases]]
-    beaten = (controls.searchsorted(risk[cases]) + controls.searchsorted(risk[cases], "right")) / 2
-    return float(weights @ beaten), float(weights.sum() * len(controls))
 
 
 def cauchy_combination(p: FloatArray) -> float:

@@ -1,3 +1,4 @@
+import shutil
 import threading
 
 import pytest
@@ -9,6 +10,7 @@ from dashapp.app import create_app
 from dashapp.data import Data
 from graphdb.graph import Graph
 from graphdb.store import Store
+from markergraph import Workspace
 from tests.conftest import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -50,3 +52,8 @@ def visit(browser):
         server.server_close()
         graph.close()
     assert not faults
+
+
+@pytest.fixture
+def demo_copy(demo, tmp_path):
+    return Workspace(shutil.copytree(demo.path, tmp_path / "copy"))

@@ -50,8 +50,7 @@ def test_another_address_needs_a_password(embedded, monkeypatch):
 
 
 def test_a_download_cannot_name_a_path(demo):
-    reply = client(demo, Access()).get("/download/table?run=de&table=../../workspace")
-    assert reply.status_code == 404
+    assert client(demo, Access()).get("/download/table?ticket=../workspace.json").status_code == 404
 
 
 def test_the_demo_command_ends_in_an_app_and_opens_the_browser(demo, tmp_path, monkeypatch):

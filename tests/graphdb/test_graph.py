@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from markergraph import InputError, Workspace
+from tests.graphdb.test_guard import REFUSED
 from tests.helpers import IDENTIFIERS, account, files_of
 
 AXES = """lncrna,mirna,mrna,disease,pmid
@@ -101,6 +102,16 @@ def test_whole_nodes_and_parameters_come_back_alike(loaded):
         "aliases": ["p53"],
         "recognised": True,
     }
+
+
+def test_the_console_refuses_all_that_does_not_only_read(loaded, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before, count = files_of(tmp_path), rows(loaded, "MATCH (n) RETURN count(n)")
+    for statement in REFUSED:
+        for written in (statement, f"/* x */ {statement.swapcase()}"):
+            with pytest.raises(InputError):
+                loaded.query(written)
+    assert (files_of(tmp_path), rows(loaded, "MATCH (n) RETURN count(n)")) == (before, count)
 
 
 def test_a_bad_or_runaway_query_is_stopped_and_changes_nothing(loaded):

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from lifelines import CoxPHFitter
 from numpy.testing import assert_allclose
 
-from ml.analyses.prognosis import _nomogram
 from ml.models.risk import Recipe, fit_risk
 from ml.prognosis import validation
 from ml.prognosis.curves import kaplan_meier
+from ml.prognosis.nomogram import survival_nomogram
 from ml.prognosis.patients import survival_of
 from ml.stats import cox
 from ml.stats.survival import logrank, ordered_pairs, weighted_pairs
@@ -68,7 +68,11 @@ def test_predicted_survival_and_the_nomogram_match_survfit():
     assert_allclose(found.filter(like="survival"), PREDICTED.iloc[:, 1:], atol=1e-6)
 
     scales = dict(
-        list(_nomogram(PATIENTS.assign(score=found["score"].to_numpy())).groupby("scale"))
+        list(
+            survival_nomogram(
+                PATIENTS.assign(score=found["score"].to_numpy()), "risk score"
+            ).groupby("scale")
+        )
     )
     points = np.interp(
         found["score"], scales["risk score"]["value"], scales["risk score"]["points"]

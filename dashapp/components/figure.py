@@ -1,0 +1,27 @@
+"""Figures as cards."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from dash import dcc, html
+
+from dashapp.components.notices import card, quiet
+from dashapp.figures.canvas import Titled, toolbar
+
+
+def figure_card(one: Titled) -> Any:
+    graph = dcc.Graph(
+        figure=one.figure, config=toolbar(one.title), style={"height": one.figure.layout.height}
+    )
+    return card(one.title, quiet(one.caption) if one.caption else None, graph)
+
+
+def cards(parts: Iterable[Any]) -> Any:
+    return html.Div(
+        [
+            figure_card(part) if isinstance(part, Titled) else part
+            for part in parts
+            if part is not None
+        ],
+        className="cards",
+    )

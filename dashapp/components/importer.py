@@ -1,0 +1,162 @@
+"""The form that turns uploaded files into a cohort or a source."""
+
+import re
+from typing import Any
+
+import dash
+import dash_mantine_components as dmc
+from dash import ALL, Input, Output, State, html
+
+from dashapp import importing
+from dashapp.address import View
+from dashapp.components import controls, form
+from dashapp.components.notices import card, plain_table, quiet
+from dashapp.data import Data
+from dashapp.uploads import LIMIT_IN_WORDS, MAX_UPLOAD_BYTES
+from dashapp.wording import KINDS, heading
+from graphdb.errors import InputError
+from loaders.specs import CohortSpec, SourceSpec
+
+ROLE_WORDS = {
+    "id": "Sample",
+    "group": "Tumour or normal",
+    "time": "Survival time",
+    "event": "Died",
+    "hgnc": "HGNC id",
+    "ensembl": "Ensembl id",
+    "label": "Marker (1) or not (0)",
+    "first": "First gene",
+    "second": "Second gene",
+    "pmid": "Paper (PMID)",
+}
+
+
+def importer(data: Data, view: View) -> Any:
+    limit: dict[str, Any] = {"data-limit": MAX_UPLOAD_BYTES}
+    upload = dmc.Group(
+        [
+            html.Button("Upload files", id="upload", className="button primary", **limit),
+            dmc.Text(
+                f"CSV, TSV, Excel or GMT, zipped or not, up to {LIMIT_IN_WORDS} each.",
+                id="upload-state",
+                size="sm",
+                c="gray.7",
+            ),
+        ]
+    )
+    names = data.uploads.names()
+    if not names:
+        return card("Add data", upload)
+    kind, files, samples = _chosen(data, view)
+    choosers = [controls.select("kind", "What it is", KINDS, kind, 190)]
+    if kind == "cohort":
+        choosers += [
+            controls.several("matrix", "Expression matrices", names, files),
+            controls.select(
+                "samples",
+                "Table of samples",
+                {"none": "None", **{n: n for n in names}},
+                samples or "none",
+                240,
+            ),
+        ]
+    else:
+        choosers.append(controls.select("file", "File", names, files[0], 300))
+    try:
+        settings = _settings(data, kind, files, samples) if files else []
+    except InputError as error:
+        settings = [form.problem(error)]
+    return card(
+        "Add data",
+        dmc.Stack(
+            [upload, controls.bar(*choosers), *settings, html.Div(id="import-problem")], gap="sm"
+        ),
+    )
+
+
+def register(app: dash.Dash, data: Data) -> None:
+    @app.callback(
+        Output("import-problem", "children"),
+        Input("import", "n_clicks"),
+        State(form.field_id("import", ALL), "value"),
+        State("url", "search"),
+        prevent_initial_call=True,
+    )
+    def load(_clicks: int, _values: list[Any], search: str) -> Any:
+        try:
+            name, tables = importing.import_tables(
+                data, *_chosen(data, View.of(search)), form.filled()
+            )
+            data.jobs.submit(f"Load {name}", tables)
+        except InputError as error:
+            return form.problem(error)
+        return None
+
+
+def _chosen(data: Data, view: View) -> tuple[str, list[str], str | None]:
+    names, kind = data.uploads.names(), view.choice("kind", list(KINDS))
+    if kind != "cohort":
+        return kind, [view.choice("file", names)] if names else [], None
+    return (
+        kind,
+        [name for name in view.all("matrix") if name in names],
+        next((n for n in view.all("samples") if n in names), None),
+    )
+
+
+def _settings(data: Data, kind: str, files: list[str], samples: str | None) -> list[Any]:
+    described = samples if kind == "cohort" else files[0]
+    rows, roles = importing.preview(data, described or files[0], kind if described else "genesets")
+    shown = rows.iloc[:, : importing.PREVIEW_COLUMNS].map(lambda cell: cell[:30])
+    parts = [
+        quiet(f"The first rows of {described or files[0]}:"),
+        html.Div(plain_table(list(shown.columns), shown.to_numpy().tolist()), className="preview"),
+    ]
+    headers = [header for header in dict.fromkeys(rows.columns[:500]) if header]
+    inputs = [
+        dmc.Select(
+            id=form.field_id("import", f"column {role}"),
+            label=ROLE_WORDS.get(role, heading(role)),
+            data=headers,
+            value=roles.get(role),
+            clearable=True,
+            searchable=True,
+            placeholder="No such column",
+        )
+        for role in (importing.ROLES[kind] if described else ())
+    ]
+    if inputs:
+        parts += [
+            quiet("Which column is which. Correct any that is wrong:"),
+            dmc.SimpleGrid(inputs, cols={"base": 3, "xl": 5}),
+        ]
+    uploads = dict.fromkeys(importing.FILES, data.uploads.names())
+    extras = list(
+        form.fields(
+            "import",
+            CohortSpec if kind == "cohort" else SourceSpec,
+            importing.SETTINGS.get(kind, ()),
+            uploads,
+            {},
+        ).values()
+    )
+    extras += [
+        dmc.TagsInput(
+            id=form.field_id("import", f"group {group}"), label=f"Values that mean {group}"
+        )
+        for group in ("tumour", "normal", "other")
+        if samples
+    ]
+    if extras:
+        parts.append(
+            html.Details([html.Summary("More settings"), dmc.SimpleGrid(extras, cols=2, mt="xs")])
+        )
+    suggested = re.sub(r"\W+", "_", files[0].split(".")[0]).strip("_")[:64]
+    name = dmc.TextInput(
+        id=form.field_id("import", "name"),
+        label="Name",
+        description="A name in use replaces what has it.",
+        value=suggested,
+        w=260,
+    )
+    return [*parts, controls.bar(name, dmc.Button("Load", id="import"))]

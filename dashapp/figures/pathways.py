@@ -1,0 +1,35 @@
+"""Enrichment as a dot plot."""
+
+import numpy as np
+import pandas as pd
+
+from dashapp.data import Data
+from dashapp.figures.canvas import Titled, by_name, canvas
+from graphdb.store import Entry
+
+SHOWN = 15
+
+
+def of_run(data: Data, run: Entry) -> list[Titled]:
+    return [dots(data.table(run, "terms"))]
+
+
+def dots(terms: pd.DataFrame) -> Titled:
+    best = terms[terms["overlap"] > 0].head(SHOWN)
+    figure = canvas("Times more genes than expected", xaxis_rangemode="tozero")
+    marker = {
+        "size": 7 + 12 * np.sqrt(best["overlap"] / max(best["overlap"].max(), 1)),
+        "color": -np.log10(best["fdr"].clip(lower=1e-300)),
+        "colorscale": "Viridis_r",
+        "colorbar": {"title": "\u2212log10 FDR", "thickness": 12},
+    }
+    hover = [f"{row.overlap} of {row.size} genes, FDR {row.fdr:.1e}" for row in best.itertuples()]
+    figure.add_scatter(
+        x=best["fold"],
+        y=by_name(figure, best["name"]),
+        mode="markers",
+        marker=marker,
+        text=hover,
+        hoverinfo="text",
+    )
+    return Titled("The most over-represented sets", figure, "Larger dots hold more of the genes.")

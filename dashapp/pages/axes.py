@@ -1,0 +1,85 @@
+"""lncRNA-miRNA-mRNA axes by gene, disease and source."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+
+from dashapp import axis_tables
+from dashapp.address import View, link
+from dashapp.components import controls
+from dashapp.components.grid import grid
+from dashapp.components.notices import empty, page, quiet
+from dashapp.data import Data
+from dashapp.page import Page
+from dashapp.subnetworks import find
+
+KINDS = {"curated": "Curated", "inferred": "Inferred"}
+
+
+def layout(data: Data, view: View) -> Any:
+    if not data.snapshot.all("source", "cerna"):
+        return empty(
+            "No ceRNA axes are loaded",
+            dmc.Anchor("Add axes", href=link("/data", kind="cerna"), className="button primary"),
+        )
+    reports = axis_tables.reports(data)
+    typed = view.text("gene", controls.NONE_CHOSEN)
+    gene = None if typed == controls.NONE_CHOSEN else find(data, typed)
+    inferred = view.choice("kind", list(KINDS)) == "inferred"
+    filters, chosen = [], {}
+    for key in () if inferred else ("disease", "source"):
+        choices = {"all": "All"} | {
+            value: value for value in reports[key].value_counts().index if value
+        }
+        chosen[key] = view.choice(key, list(choices))
+        filters.append(
+            controls.select(
+                key, key.capitalize(), choices, chosen[key], 230 if key == "disease" else 150
+            )
+        )
+    bar = controls.bar(
+        controls.segments("kind", KINDS, "inferred" if inferred else "curated"),
+        controls.text("gene", "Gene", data.index.genes["symbol"][gene] if gene else ""),
+        *filters,
+    )
+    about = (
+        "An inferred axis joins a sponge from one paper to a target from another."
+        if inferred
+        else "A curated axis is a triplet that a paper reported."
+    )
+    if inferred and not gene:
+        return page(
+            "Axes",
+            about,
+            bar,
+            empty("Name a gene", "Inferred axes are too many to list all at once."),
+        )
+    only = {key: None if value == "all" else value for key, value in chosen.items()}
+    table = data.of_evidence(
+        ("axes", gene, inferred, *only.items(), *(run.folder for run in data.runs("axes"))),
+        lambda: axis_tables.axes(data, gene=gene, inferred=inferred, **only),
+    )
+    if runs := data.runs("axes"):
+        count = quiet(
+            f"{len(table):,} axes; the expression in {runs[0].details['cohorts'][0]} supports "
+            f"{table['supported'].sum():,}. An axis without figures has a member that is not "
+            "measured."
+        )
+    else:
+        count = quiet(
+            [
+                f"{len(table):,} axes. ",
+                dmc.Anchor(
+                    "Test them in a cohort", href=link("/analyses", method="axes"), inherit=True
+                ),
+            ]
+        )
+    return page(
+        "Axes",
+        about,
+        bar,
+        grid(data, table, "axes", columns=axis_tables.shown_columns(table), header=count),
+    )
+
+
+PAGE = Page("/axes", "Axes", layout)

@@ -1,0 +1,184 @@
+"""A console for Cypher that only reads, with the schema and the library's queries at hand."""
+
+import json
+import threading
+from typing import Any
+
+import dash
+import dash_mantine_components as dmc
+import pandas as pd
+from dash import Input, Output, State, html
+
+from dashapp.address import View, link
+from dashapp.components import controls, form
+from dashapp.components.grid import grid
+from dashapp.components.notices import card, no_study, page, quiet
+from dashapp.data import Data
+from dashapp.page import Page
+from dashapp.pages.gene import leading_gene
+from dashapp.pages.network import picture
+from dashapp.subnetworks import colouring_runs
+from graphdb import subnetwork
+from graphdb.engines import Limits
+from graphdb.errors import InputError
+from graphdb.library import queries
+from graphdb.schema import NODES, RELATIONS
+from graphdb.tsv import as_text
+
+LIMITS = Limits(seconds=20, rows=100_000)
+MOST_DRAWN = 300
+# Each query may take a process and gigabytes, so only so many run at once.
+_RUNNING = threading.BoundedSemaphore(2)
+
+
+def layout(data: Data, view: View) -> Any:
+    if not data.has_genes:
+        return no_study()
+    query = view.text("query")
+    examples = [
+        dmc.ListItem(
+            dmc.Anchor(one.about, href=link("/cypher", query=example(data, name)), size="sm")
+        )
+        for name, one in queries().items()
+    ]
+    editor = [
+        dmc.Textarea(
+            id="cypher",
+            label="Query",
+            value=query or example(data, "axes-of-disease"),
+            autosize=True,
+            minRows=9,
+            className="cypher",
+            spellCheck=False,
+        ),
+        dmc.Group(
+            [
+                dmc.Button("Run", id="run-query"),
+                quiet(
+                    f"It can only read. The limits are {LIMITS.seconds} seconds and "
+                    f"{LIMITS.rows:,} rows."
+                ),
+            ]
+        ),
+        html.Details([html.Summary("Schema"), html.Pre(_schema(), className="log")]),
+    ]
+    top = dmc.Flex(
+        [
+            dmc.Paper(dmc.Stack(editor, gap="sm"), withBorder=True, p="md", flex=2, miw=0),
+            card("Ready-made queries", dmc.List(examples, spacing=4), flex=1),
+        ],
+        gap="md",
+        align="start",
+    )
+    return page("Cypher", None, top, *(_answer(data, query, view) if query else []))
+
+
+def register(app: dash.Dash, data: Data) -> None:
+    @app.callback(
+        Output("url", "href", allow_duplicate=True),
+        Input("run-query", "n_clicks"),
+        State("cypher", "value"),
+        State("url", "search"),
+        prevent_initial_call=True,
+    )
+    def run(clicks: int | None, query: str, search: str) -> str:
+        if not clicks:
+            raise dash.exceptions.PreventUpdate
+        return View.of(search).link("/cypher", query=query)
+
+
+def example(data: Data, name: str) -> str:
+    """A library query with values from this workspace written into it, ready to be edited."""
+
+    def first_pathway() -> str:
+        return min(
+            data.graph.read("MATCH (p:Pathway) RETURN min(p.name) AS name")["name"].dropna(),
+            default="",
+        )
+
+    terms = [data.table(run, "terms")["name"].iloc[0] for run in data.runs("enrichment")]
+    busiest = data.of_evidence(
+        "busiest",
+        lambda: list(
+            data.graph.read(
+                "MATCH (:Axis)-[:INVOLVES {role: 'mRNA'}]->(g:Gene) RETURN g.id AS gene, count(*) "
+                "AS n ORDER BY n DESC, gene LIMIT 2"
+            )["gene"]
+        ),
+    )
+    genes = [*busiest, leading_gene(data) or "", ""]
+    values = {
+        "gene": genes[0],
+        "first": genes[0],
+        "second": genes[1],
+        "disease": data.resolution.disease,
+        "run": next((run.name for run in data.runs("ensemble", "rgcn")), ""),
+        "top": 10,
+        "pathway": terms[0] if terms else data.of_evidence("a pathway", first_pathway),
+    }
+    cypher = queries()[name].cypher
+    for key in queries()[name].parameters:
+        if queries()[name].parameters[key] == "gene" and values[key]:
+            symbol = json.dumps(data.index.genes["symbol"][values[key]], ensure_ascii=False)
+            cypher = cypher.replace(f"id: ${key}", f"symbol: {symbol}")
+        cypher = cypher.replace(f"${key}", json.dumps(values[key], ensure_ascii=False))
+    return cypher
+
+
+def _answer(data: Data, query: str, view: View) -> list[Any]:
+    if not _RUNNING.acquire(timeout=1):
+        return [form.problem(InputError("Other queries are running. Try again in a moment."))]
+    try:
+        rows = data.graph.console(query, {}, LIMITS)
+    except InputError as error:
+        return [form.problem(error)]
+    finally:
+        _RUNNING.release()
+    genes = _genes_in(data, rows)
+    shown = view.choice("as", ["table", "network"]) if genes else "table"
+    header = controls.bar(
+        controls.segments("as", {"table": "Table", "network": "Network"}, shown) if genes else None,
+        quiet(f"{len(rows):,} rows"),
+    )
+    if shown == "table":
+        flat = rows.loc[:, ~rows.columns.duplicated()].map(
+            lambda cell: as_text(cell) if isinstance(cell, list | dict) else cell
+        )
+        return [grid(data, flat, "query", header=header, most_rows=12)]
+    drawn = subnetwork.among(data.graph, genes, subnetwork.Filters())
+    return [
+        header,
+        quiet(f"The first {len(genes)} genes in the result, with every edge between them."),
+        picture(data, drawn, next(iter(colouring_runs(data).values()), None), View({}), []),
+    ]
+
+
+def _genes_in(data: Data, rows: pd.DataFrame) -> list[str]:
+    known, found = data.index.genes, {}
+    waiting = list(rows.head(MOST_DRAWN).to_numpy(object).ravel())
+    for cell in waiting:
+        if isinstance(cell, dict) and "_label" in cell:
+            cell = cell.get("id") if cell["_label"] == "Gene" else None
+        elif isinstance(cell, dict | list):
+            waiting += list(cell.values() if isinstance(cell, dict) else cell)[:MOST_DRAWN]
+        if (
+            isinstance(cell, str)
+            and (gene := data.index.find(cell))
+            and cell in (gene, known.at[gene, "symbol"])
+        ):
+            found[gene] = True
+    return list(found)[:MOST_DRAWN]
+
+
+def _schema() -> str:
+    nodes = [
+        f"(:{label} {{{', '.join(['id', *properties])}}})" for label, properties in NODES.items()
+    ]
+    links = [
+        f"(:{r.start})-[:{name} {{{', '.join(['source', *r.properties])}}}]->(:{r.end})"
+        for name, r in RELATIONS.items()
+    ]
+    return "\n".join(nodes + links)
+
+
+PAGE = Page("/cypher", "Cypher", layout, register)

@@ -1,0 +1,130 @@
+"""One self-contained page with the results, their figures, what was dropped, and the methods."""
+
+import tomllib
+from datetime import UTC, datetime
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from dashapp import figures
+from dashapp.data import Data
+from dashapp.figures.canvas import toolbar
+from dashapp.summaries import AXIS_COLUMNS, gene_columns, validated_scores
+from dashapp.wording import KINDS, heading, number
+from graphdb.errors import InputError
+from graphdb.graph import Graph
+from graphdb.report import describe
+from graphdb.store import Entry
+
+TOP_ROWS = 25
+
+
+def write_report(graph: Graph, file: Path) -> Path:
+    data, own = Data(graph), resources.files(__name__)
+    runs = data.runs()
+    if not runs:
+        raise InputError('There is no finished analysis to report. Use "markergraph run" first.')
+    words = tomllib.loads((own / "words.toml").read_text("utf-8"))
+    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
+        (own / "page.html").read_text("utf-8")
+    )
+    inputs = [*data.snapshot.all("cohort"), *data.snapshot.all("source")]
+    page = template.render(
+        study=data.snapshot.study,
+        date=f"{datetime.now(UTC):%Y-%m-%d}",
+        runs=[_run(data, run, words["methods"]) for run in runs],
+        inputs=[_input(data, entry, words["credits"]) for entry in inputs],
+        versions=sorted({pair for run in runs for pair in run.details["versions"].items()}),
+        plotly=Markup(get_plotlyjs()),
+    )
+    file.write_text(page, encoding="utf-8")
+    return file
+
+
+def _run(data: Data, run: Entry, methods: dict[str, str]) -> dict[str, Any]:
+    parameters = {key: _listed(value) for key, value in run.details["parameters"].items()}
+    if "genes" in run.checksums:
+        rows = data.table(run, "genes").query("selected")[gene_columns(run)]
+    elif run.kind == "axes":
+        rows = data.table(run, "axes").query("supported")[AXIS_COLUMNS[:-1]]
+    else:
+        rows = data.table(run, "terms")[["name", "source", "overlap", "size", "p", "fdr"]]
+    scores = (
+        validated_scores(data.table(run, "metrics"), run.kind)
+        if "metrics" in run.checksums
+        else pd.DataFrame()
+    )
+    return {
+        "name": run.name,
+        **{key: run.details[key] for key in ("title", "verdict", "notes")},
+        "state": data.state(run),
+        "scores": _table(scores.rename_axis("Model").reset_index()),
+        "top": _table(rows.head(TOP_ROWS).rename(columns=heading)),
+        "total": len(rows),
+        "figures": [
+            {
+                "title": one.title,
+                "caption": one.caption,
+                "html": Markup(
+                    one.figure.to_html(
+                        toolbar(one.title),
+                        include_plotlyjs=False,
+                        full_html=False,
+                        default_height=one.figure.layout.height,
+                    )
+                ),
+            }
+            for one in figures.of_run(data, run)
+        ],
+        "method": methods[run.kind].format_map(parameters),
+        "settings": "; ".join(
+            f"{key} = {value}"
+            for key, value in parameters.items()
+            if value != "none" and key != "method"
+        ),
+    }
+
+
+def _input(data: Data, entry: Entry, credits: dict[str, str]) -> dict[str, Any]:
+    settings = entry.details["settings"]
+    files = _listed(
+        [*settings.get("expression", []), *settings.get("samples", [])] or settings["file"]
+    )
+    lines = data.resolution.report(entry)
+    first_sample = entry.table("samples")["sample"].iloc[0] if entry.section == "cohort" else ""
+    clues = f"{entry.name} {files} {first_sample}".lower()
+    return {
+        "name": entry.name,
+        "kind": KINDS.get(entry.kind, "Node features"),
+        "files": files,
+        "credit": " ".join(
+            dict.fromkeys(credit for clue, credit in credits.items() if clue in clues)
+        ),
+        "kept": [describe(line) for line in lines if line["action"] == "kept"],
+        "dropped": [describe(line) for line in lines if line["action"] in ("skipped", "merged")],
+    }
+
+
+def _table(rows: pd.DataFrame) -> dict[str, Any]:
+    def shown(cell: object) -> str:
+        if isinstance(cell, bool):
+            return "yes" * cell
+        return number(cell) if isinstance(cell, float) else str(cell)
+
+    return {
+        "columns": list(rows.columns),
+        "rows": [list(map(shown, row)) for row in rows.astype(object).to_numpy()],
+    }
+
+
+def _listed(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value)) or "none"
+    return (
+        "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    )
