@@ -82,7 +82,7 @@ def render(data: Data, path: str | None, search: str | None) -> Any:
 def _shell(data: Data) -> Any:
     study = data.snapshot.study
     simulated = dmc.Badge(
-        "Simulated data", color="orange.9", variant="light", size="lg", flex="none"
+        "Simulated data", color="orange.9", variant="filled", size="lg", flex="none"
     )
     header = dmc.Group(
         [

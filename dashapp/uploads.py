@@ -12,7 +12,7 @@ from graphdb.files import checksum
 
 MAX_UPLOAD_BYTES = 2 * 10**9
 LIMIT_IN_WORDS = "2 GB"
-_UNSAFE = re.compile(r"[^\w .()+-]")
+_UNSAFE = re.compile(r"[^\w .()-]")
 
 
 class Uploads:

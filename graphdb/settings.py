@@ -41,6 +41,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
+        validate_default=True,
         serialize_by_alias=True,
         use_attribute_docstrings=True,
         coerce_numbers_to_str=True,

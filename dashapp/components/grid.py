@@ -54,7 +54,7 @@ def grid(
     download = html.A("Download table", href=table_link(ticket, name), className="button")
     return dmc.Stack(
         [
-            dmc.Group([header or html.Span(), download], justify="space-between", align="end"),
+            dmc.Group([html.Div(header), download], justify="space-between", align="end"),
             component,
         ],
         gap="xs",

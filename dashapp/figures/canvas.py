@@ -26,7 +26,7 @@ _AXIS = {
     "zerolinecolor": "#ced4da",
     "linecolor": "#868e96",
     "automargin": True,
-    "title": {"standoff": 8},
+    "title": {"standoff": 8, "font": {"size": 13}},
 }
 _TEMPLATE = go.layout.Template(
     layout={

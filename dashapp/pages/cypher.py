@@ -34,10 +34,11 @@ _RUNNING = threading.BoundedSemaphore(2)
 def layout(data: Data, view: View) -> Any:
     if not data.has_genes:
         return no_study()
-    query = view.text("query")
+    named = view.text("example")
+    query = view.text("query") or (example(data, named) if named in queries() else "")
     examples = [
         dmc.ListItem(
-            dmc.Anchor(one.about, href=link("/cypher", query=example(data, name)), size="sm")
+            dmc.Anchor(one.about, href=link("/cypher", example=name), size="sm")
         )
         for name, one in queries().items()
     ]
@@ -84,7 +85,7 @@ def register(app: dash.Dash, data: Data) -> None:
     def run(clicks: int | None, query: str, search: str) -> str:
         if not clicks:
             raise dash.exceptions.PreventUpdate
-        return View.of(search).link("/cypher", query=query)
+        return View.of(search).link("/cypher", query=query, example=None)
 
 
 def example(data: Data, name: str) -> str:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from dashapp.pages import PAGES
 from markergraph.demo import simulate
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=15_000)
 CYTOSCAPE = "document.getElementById('network')._cyreg.cy"
 JOB_MILLISECONDS = 180_000
 
@@ -21,7 +21,7 @@ def drawn(page):
 
 def go(page, title):
     page.locator("#navigation").get_by_text(title, exact=True).click()
-    expect(page.locator("#navigation [data-active]")).to_have_text(title)
+    expect(page.locator("#navigation a[data-active]")).to_have_text(title)
 
 
 def choose(page, label, option):
