@@ -7,8 +7,14 @@ import pandas as pd
 
 from dashapp.data import Data
 from graphdb.errors import InputError
+from graphdb.report import Report
 from graphdb.store import check_name
-from loaders.tables.roles import header_row
+from loaders.cohorts.formats import format_of
+from loaders.cohorts.gdc import is_index
+from loaders.cohorts.h5ad import read_h5ad
+from loaders.cohorts.series import read_series
+from loaders.downloads import catalogue
+from loaders.tables.roles import header_row, recognise
 from loaders.tables.sheet import Sheet
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 4, 12
@@ -28,12 +34,32 @@ SETTINGS = {
     "labels": ("disease",),
     "cerna": ("disease",),
 }
+GROUPS = ("tumour", "normal", "other")
 FILES = ("probes", "proteins")
+
+
+def table_of_samples(data: Data, matrices: Sequence[str], samples: Sequence[str]) -> str | None:
+    """The upload whose columns the form asks about: a table, or a matrix that holds its own."""
+    for name in (*samples, *matrices):
+        path = data.uploads.path(name)
+        form = format_of(path)
+        if form in ("series", "h5ad") or (
+            name in samples and form == "matrix" and not is_index(path)
+        ):
+            return name
+    return None
 
 
 def preview(data: Data, file: str, kind: str) -> tuple[pd.DataFrame, dict[str, str]]:
     """A file's first rows under its header, and the roles that are recognised in that."""
-    sheet = Sheet.open(data.uploads.path(file))
+    path = data.uploads.path(file)
+    form = format_of(path)
+    if form == "folder":
+        return pd.DataFrame({file: ["An archive, which is unpacked as it is loaded."]}), {}
+    if form in ("series", "h5ad"):
+        own = read_series(path).samples if form == "series" else read_h5ad(path, Report())[1]
+        return own.head(PREVIEW_ROWS), recognise(list(own.columns), "samples", {})
+    sheet = Sheet.open(path)
     header, roles = (
         header_row(sheet, "samples" if kind == "cohort" else kind, {})
         if ROLES.get(kind)
@@ -46,7 +72,7 @@ def preview(data: Data, file: str, kind: str) -> tuple[pd.DataFrame, dict[str, s
 
 
 def import_tables(
-    data: Data, kind: str, files: Sequence[str], samples: str | None, form: Mapping[str, Any]
+    data: Data, kind: str, files: Sequence[str], samples: Sequence[str], form: Mapping[str, Any]
 ) -> tuple[str, dict[str, Any]]:
     """The input's name, and the study file's tables. Only the form's own keys are taken from it."""
     if not files:
@@ -54,7 +80,7 @@ def import_tables(
     name = check_name(str(form.get("name", "")).strip())
     table = {key: form[key] for key in SETTINGS.get(kind, ()) if key in form}
     table |= {key: data.uploads.from_job(table[key]) for key in FILES if key in table}
-    if described := samples if kind == "cohort" else files[0]:
+    if described := table_of_samples(data, files, samples) if kind == "cohort" else files[0]:
         recognised = preview(data, described, kind)[1]
         chosen = {role: str(form.get(f"column {role}", "")) for role in ROLES[kind]}
         table["columns"] = {
@@ -62,13 +88,31 @@ def import_tables(
         }
     if kind == "cohort":
         table["expression"] = list(map(data.uploads.from_job, files))
-        table["samples"] = [data.uploads.from_job(samples)] if samples else []
-        if groups := {
-            key: form[f"group {key}"]
-            for key in ("tumour", "normal", "other")
-            if f"group {key}" in form
-        }:
-            table["groups"] = groups
+        table["samples"] = list(map(data.uploads.from_job, samples))
+        table |= _groups(form)
     else:
         table |= {"kind": kind, "file": data.uploads.from_job(files[0])}
     return name, {"cohorts" if kind == "cohort" else "evidence": {name: table}}
+
+
+def download_tables(form: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The same for public data, asked for by name."""
+    if not (asked := str(form.get("source", "")).strip()):
+        raise InputError("Choose a source, or type a TCGA project or a GEO series.")
+    name, source = catalogue.find(asked)
+    if source.kind != "cohort":
+        return name, {"evidence": {name: {"fetch": name}}}
+    table = {
+        "fetch": name,
+        **_groups(form),
+        **{k: form[k] for k in ("time_unit", "events") if k in form},
+    }
+    table["columns"] = {
+        role: form[f"column {role}"] for role in ROLES["cohort"] if f"column {role}" in form
+    }
+    return name, {"cohorts": {name: table}}
+
+
+def _groups(form: Mapping[str, Any]) -> dict[str, Any]:
+    groups = {key: form[f"group {key}"] for key in GROUPS if f"group {key}" in form}
+    return {"groups": groups} if groups else {}

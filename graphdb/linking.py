@@ -35,7 +35,13 @@ class Linker:
     """Resolves names entry by entry, and gathers the genes that they turn out to be."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        catalogue = Catalogue([e.table("genes") for e in snapshot.all("source", "identifiers")])
+        sources = snapshot.all("source", "identifiers")
+        # A matrix that gives a symbol beside each Ensembl id is an annotation too.
+        annotated = [cohort for cohort in snapshot.all("cohort") if "genes" in cohort.checksums]
+        catalogue = Catalogue(
+            [entry.table("genes") for entry in (*sources, *annotated)],
+            [source.table("mirbase") for source in sources if "mirbase" in source.checksums],
+        )
         self.resolver = Resolver(
             catalogue, mapping=snapshot.study.names, distinct=_spelt_twice(snapshot)
         )

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from graphdb.linking import AXIS_ROLES, Linker
-from graphdb.names import mirna
 from graphdb.names.diseases import Diseases
 from graphdb.names.genes import Match
 from graphdb.report import Report
@@ -184,7 +183,7 @@ class Projector:
                 genes.append(next(iter(self.linker.record(name, match, rna_class).genes), None))
         rows = features[["matrix", "feature"]].assign(gene=genes)
         rows["arm"] = [
-            parsed[0].arm if gene and gene[:4] == "hsa-" and (parsed := mirna.parse(name)) else ""
+            self.linker.resolver.arm(name) if gene and gene[:4] == "hsa-" else ""
             for name, gene in zip(features["name"], genes, strict=True)
         ]
         repeated = rows["gene"].notna() & rows.duplicated(["matrix", "gene", "arm"])

@@ -147,6 +147,13 @@ def check_name(name: str) -> str:
     return name
 
 
+def name_from(file: Path) -> str:
+    """The file's name without its format's endings, in the characters that a name may have."""
+    whole = file.resolve().name if file.name in ("", "..") else file.name
+    stem = re.sub(r"(\.[A-Za-z][A-Za-z0-9]{1,3})?(\.(gz|zip|bz2|xz))?$", "", whole, count=1)
+    return re.sub(r"[^\w .-]+", "_", stem)[:64].strip(" .-")
+
+
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -1,11 +1,15 @@
 """What a study file can say about a source or a cohort."""
 
-from typing import ClassVar, Literal, Self
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from graphdb.errors import InputError
 from graphdb.settings import InputFile, OneOrMore, Settings
 from graphdb.store import Section
+from loaders.downloads import catalogue
 
 Kind = Literal["identifiers", "cerna", "targets", "ppi", "labels", "genesets"]
 Units = Literal["counts", "linear", "log2", "log10", "log2_counts", "log_ratio", "as_is"]
@@ -17,13 +21,24 @@ _ONLY_FOR: dict[str, tuple[Kind, ...]] = {
 }
 
 
+def _public(name: str) -> tuple[str, catalogue.Source]:
+    try:
+        return catalogue.find(name)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+
+
 class SourceSpec(Settings):
     section: ClassVar[Section] = "source"
 
     kind: Kind
-    """What the file holds."""
-    file: InputFile
+    """What the file holds. Not needed with `fetch`."""
+    own_file: InputFile | None = Field(default=None, alias="file")
     """The table, or a GMT file of gene sets."""
+    fetch: str | None = None
+    """In place of `file`: a public source to download, such as `"string"`."""
+    version: Annotated[str, Field(pattern=r"^\d\d?(\.\d\w?)?$")] | None = None
+    """The release of STRING to fetch; 12.0 if absent."""
     columns: dict[str, str] = Field(default_factory=dict)
     """`role = "header"`, where a header is not recognised; `role = ""` ignores a column."""
     proteins: InputFile | None = None
@@ -35,8 +50,29 @@ class SourceSpec(Settings):
     disease: str | None = None
     """The disease of every row, for a file that names none."""
 
+    @property
+    def file(self) -> Path:
+        assert self.own_file, "a download gives the file before it is read"
+        return self.own_file
+
+    @model_validator(mode="before")
+    @classmethod
+    def _kind_of_a_download(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or not isinstance(given.get("fetch"), str):
+            return given
+        name, source = _public(given["fetch"])
+        if source.kind == "cohort":
+            raise ValueError(f"{name} is a cohort. Put it under [cohorts.NAME].")
+        if given.get("kind", source.kind) != source.kind:
+            raise ValueError(f'{name} is of kind "{source.kind}". Correct kind, or remove it.')
+        return {**given, "fetch": name, "kind": source.kind}
+
     @model_validator(mode="after")
     def _keys_fit_the_kind(self) -> Self:
+        if (self.own_file is None) == (self.fetch is None):
+            raise ValueError('give either the key "file" or "fetch".')
+        if self.version and self.fetch != "string":
+            raise ValueError('"version" applies only to fetch = "string". Remove it.')
         for key, kinds in _ONLY_FOR.items():
             if key in self.model_fields_set and self.kind not in kinds:
                 raise ValueError(f'"{key}" applies only to kind {" or ".join(kinds)}. Remove it.')
@@ -60,10 +96,12 @@ class CohortSpec(Settings):
     section: ClassVar[Section] = "cohort"
     kind: ClassVar[str] = "cohort"
 
-    expression: OneOrMore[InputFile] = Field(min_length=1)
-    """One matrix or several, such as RNA and miRNA."""
+    expression: OneOrMore[InputFile] = Field(default_factory=list)
+    """One matrix or several, such as RNA and miRNA; or a folder or archive from the GDC."""
+    fetch: str | None = None
+    """In place of `expression`: a cohort to download, such as `"TCGA-STAD"` or `"GSE46602"`."""
     samples: OneOrMore[InputFile] = Field(default_factory=list)
-    """Tables with a row for each sample or patient. Not needed with TCGA barcodes."""
+    """Tables with a row for each sample or patient. TCGA barcodes and series matrices need none."""
     probes: InputFile | None = None
     """For arrays: a table from probe to gene symbol."""
     units: OneOrMore[Units] = Field(default_factory=list)
@@ -72,6 +110,8 @@ class CohortSpec(Settings):
     """Which way the matrices lie. Recognised if absent."""
     exclude: OneOrMore[str] = Field(default_factory=list)
     """Samples or patients to leave out."""
+    only: dict[str, OneOrMore[str]] = Field(default_factory=dict)
+    """`header = "words"` keeps just the samples whose cell in that column holds those words."""
     time_unit: Literal["days", "months", "years"] | None = None
     """Of survival times whose header does not say."""
     columns: dict[str, str] = Field(default_factory=dict)
@@ -83,8 +123,22 @@ class CohortSpec(Settings):
     endpoints: dict[str, Endpoint] = Field(default_factory=dict)
     """Further survival endpoints, each with the headers of its `time` and `event`."""
 
+    @field_validator("fetch")
+    @classmethod
+    def _is_a_cohort(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        name, source = _public(given)
+        if source.kind != "cohort":
+            raise ValueError(f"{name} is not a cohort. Put it under [evidence.NAME].")
+        return name
+
     @model_validator(mode="after")
-    def _units_fit_the_matrices(self) -> Self:
+    def _matrices_are_given(self) -> Self:
+        if bool(self.expression) == bool(self.fetch):
+            raise ValueError('give either the key "expression" or "fetch".')
+        if len(set(self.expression)) < len(self.expression):
+            raise ValueError("expression names a file twice.")
         if len(self.units) not in (0, 1, len(self.expression)):
             raise ValueError("give one value of units for all matrices, or one for each.")
         return self

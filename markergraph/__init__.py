@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphdb.errors import InputError as InputError
+    from markergraph.drafting import draft_study as draft_study
     from markergraph.workspace import Workspace as Workspace
     from ml.estimators import GCFS as GCFS
     from ml.estimators import ComBat as ComBat
@@ -15,9 +16,10 @@ if TYPE_CHECKING:
 _PUBLIC = {
     "InputError": "graphdb.errors",
     "Workspace": "markergraph.workspace",
+    "draft_study": "markergraph.drafting",
     **dict.fromkeys(("GCFS", "ComBat", "HybridClassifier", "MRBioM"), "ml.estimators"),
 }
-__all__ = ["GCFS", "ComBat", "HybridClassifier", "InputError", "MRBioM", "Workspace"]
+__all__ = ["GCFS", "ComBat", "HybridClassifier", "InputError", "MRBioM", "Workspace", "draft_study"]
 
 
 def __getattr__(name: str) -> Any:

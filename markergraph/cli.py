@@ -1,5 +1,6 @@
 """The command line. Commands import what they need as they start, so that help comes at once."""
 
+import shlex
 import sys
 import tomllib
 from enum import StrEnum
@@ -37,6 +38,13 @@ Host = Annotated[str, typer.Option(help="Beyond this machine, set MARKERGRAPH_PA
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 Browser = Annotated[bool, typer.Option(help="Open the app in the browser.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use; all if absent.")]
+Disease = Annotated[str | None, typer.Option(help="Set the disease of the study.")]
+Keys = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Any key of the study file, such as columns.id=GEO_ID."
+    ),
+]
 WORKSPACE = Path("markergraph-workspace")
 PORT = 8050
 
@@ -82,7 +90,7 @@ def demo(
     opened.check()
     study = write_study(workspace)
     progress.say(f"The simulated inputs are beside {study}, a study file that you can copy.")
-    run(study, workspace, neo4j, None, jobs)
+    run(study, workspace, neo4j, None, jobs, None)
     if serve:
         opened.serve(host=host, port=port, browser=browser)
 
@@ -97,11 +105,16 @@ def run(
         typer.Option(metavar="NAME", help="Just this analysis and what it needs. May repeat."),
     ] = None,
     jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
+    ] = None,
 ) -> None:
     """Load a study's inputs and run its analyses, skipping what is up to date."""
     from markergraph.terminal import printable
 
-    finished = markergraph.Workspace(workspace, neo4j=neo4j).run(study, only=only or (), jobs=jobs)
+    finished = markergraph.Workspace(workspace, neo4j=neo4j).run(
+        study, only=only or (), jobs=jobs, scheduler=scheduler
+    )
     for row in finished.itertuples():
         print(printable(f"{row.name}: {row.verdict}"))
 
@@ -119,27 +132,68 @@ def load(
         list[Path] | None, typer.Option(help="A cohort's table. May repeat.")
     ] = None,
     proteins: Annotated[Path | None, typer.Option(help="STRING's protein.info file.")] = None,
-    disease: Annotated[str | None, typer.Option(help="Set the disease of the study.")] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="KEY=VALUE",
-            help="Any key of the study file, such as columns.id=GEO_ID.",
-        ),
-    ] = None,
+    disease: Disease = None,
+    settings: Keys = None,
 ) -> None:
     """Load one source or cohort, without a study file."""
-    keys = _keys(settings or []) | {
-        k: v for k, v in (("samples", samples), ("proteins", proteins)) if v
-    }
-    if taken := {"kind", "name"} & keys.keys():
-        raise InputError(f"--set cannot give {taken.pop()}: the command has its own place for it.")
+    named = {key: path for key, path in (("samples", samples), ("proteins", proteins)) if path}
     opened = markergraph.Workspace(workspace, neo4j=neo4j)
-    report = opened.load(kind, *files, name=name, study_disease=disease, **keys)
-    for row in opened.status().itertuples():
-        if row.name in set(report["name"]) and row.kind == kind:
-            print(f"{row.name}: {row.summary}")
+    report = opened.load(kind, *files, name=name, study_disease=disease, **_set(settings) | named)
+    _print_loaded(opened, set(report["name"]))
+
+
+@app.command()
+def fetch(
+    source: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="TCGA-STAD, GSE46602, string, hgnc, ...")
+    ] = None,
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    name: Annotated[str | None, typer.Option(help="What to call it in the workspace.")] = None,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Download it again, for a newer release.")
+    ] = False,
+    disease: Disease = None,
+    settings: Keys = None,
+) -> None:
+    """Download public data by name, and load it. With no name, list what there is."""
+    from loaders.downloads import catalogue
+    from markergraph.terminal import print_rows
+
+    if source is None:
+        rows = [(name, one.kind, one.about) for name, one in catalogue.public().items()]
+        rows += [
+            (name, one["kind"], f"Not fetched. Get {one['where']}")
+            for name, one in catalogue.supplied().items()
+        ]
+        print_rows(["name", "kind", "about"], rows)
+        return
+    opened = markergraph.Workspace(workspace, neo4j=neo4j)
+    report = opened.fetch(
+        source, name=name, refresh=refresh, study_disease=disease, **_set(settings)
+    )
+    _print_loaded(opened, set(report["name"]))
+
+
+@app.command()
+def init(
+    source: Annotated[
+        str, typer.Argument(help="A folder of inputs, or a cohort's name such as TCGA-STAD.")
+    ],
+    workspace: Folder = WORKSPACE,
+    neo4j: Neo4j = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The study file to write.")
+    ] = Path("study.toml"),
+    disease: Disease = None,
+) -> None:
+    """Write a study file for a folder of inputs, or for a public cohort."""
+    print(markergraph.draft_study(source, output, disease=disease))
+    command = ["markergraph", "run", str(output)]
+    command += ["-w", str(workspace)] * (workspace != WORKSPACE) + ["--neo4j", str(neo4j)] * bool(
+        neo4j
+    )
+    progress.say(f"Read it through, then: {shlex.join(command)}")
 
 
 @app.command()
@@ -299,6 +353,21 @@ def serve(
     markergraph.Workspace(workspace, neo4j=neo4j).serve(host=host, port=port, browser=browser)
 
 
+def _print_loaded(opened: "markergraph.Workspace", names: set[str]) -> None:
+    from markergraph.terminal import printable
+
+    for row in opened.status().itertuples():
+        if row.name in names and row.section != "run":
+            print(printable(f"{row.name}: {row.summary}"))
+
+
+def _set(pairs: list[str] | None) -> dict[str, Any]:
+    keys = _keys(pairs or [])
+    if taken := {"kind", "name", "source", "refresh", "study_disease"} & keys.keys():
+        raise InputError(f"--set cannot give {taken.pop()}: the command has its own place for it.")
+    return keys
+
+
 def _keys(pairs: list[str]) -> dict[str, Any]:
     """``a.b=1`` as ``{"a": {"b": 1}}``. A value is read as in TOML, or else as plain text."""
     keys: dict[str, Any] = {}
@@ -324,6 +393,8 @@ def main() -> None:
             app(prog_name="markergraph")
     except InputError as error:
         sys.exit(printable(f"Error: {error}"))
+    except MemoryError:
+        sys.exit("Error: this machine ran out of memory. What was finished is kept; try --jobs 1.")
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         sys.exit(printable(f"Error: {error.strerror or error}{place}. What was finished is kept."))

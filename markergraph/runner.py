@@ -13,7 +13,8 @@ from graphdb.report import describe
 from graphdb.resolution import resolve
 from graphdb.staleness import Needs, changed_inputs, inputs_of
 from graphdb.store import Draft, Entry, StudyInfo
-from loaders.specs import Spec
+from loaders.downloads import cache as downloads
+from loaders.specs import FeatureSpec, Spec
 from markergraph.study import Plan, placed
 from ml import analyses, parallel
 from ml.analysis import Context, Parameters, Scope, features_source
@@ -26,7 +27,9 @@ def _version(package: str) -> str:
     return metadata.version(package)
 
 
-def run(graph: Graph, plan: Plan, jobs: int | None) -> dict[str, bool]:
+def run(
+    graph: Graph, plan: Plan, jobs: int | None, scheduler: str | None = None
+) -> dict[str, bool]:
     """Whether each analysis had to be run."""
     stored = graph.store.snapshot()
     if stored.study.title not in (None, plan.study.title):
@@ -34,7 +37,7 @@ def run(graph: Graph, plan: Plan, jobs: int | None) -> dict[str, bool]:
             f'{graph.store.path} holds the study "{stored.study.title}", not '
             f'"{plan.study.title}". Give this one a workspace of its own with -w.'
         )
-    with parallel.using(jobs):
+    with parallel.using(jobs, scheduler):
         load(graph, plan.inputs, plan.study)
         others = [
             e.name
@@ -60,15 +63,33 @@ def load(graph: Graph, inputs: Sequence[tuple[str, Spec]], study: StudyInfo) -> 
     changed = [
         (name, spec, recipe)
         for name, spec, recipe in recipes
-        if (entry := stored.find(spec.section, name)) is None or entry.recipe != recipe
+        if not _is_current(stored.find(spec.section, name), spec, recipe)
     ]
-    drafts = parallel.each("Reading files", lambda task: _read(*task), changed) if changed else []
+    # One at a time, and here, where their progress is heard.
+    for name, spec, _ in changed:
+        if not isinstance(spec, FeatureSpec) and spec.fetch:
+            with placed(f'The {spec.section} "{name}"'):
+                downloads.fetch(spec)
+    drafts = (
+        parallel.each("Reading files", lambda task: _read(*task), changed, here=True)
+        if changed
+        else []
+    )
     snapshot = graph.store.commit(drafts, study=study)
     resolution = resolve(graph.store, snapshot)
     for draft in drafts:
         lines = map(describe, resolution.report(snapshot.get(draft.section, draft.name)))
         progress.say("\n  ".join([f"Loaded {draft.name} ({draft.kind})", *lines]))
     return [snapshot.get(spec.section, name) for name, spec in inputs]
+
+
+def _is_current(entry: Entry | None, spec: Spec, recipe: str) -> bool:
+    """What was fetched once is not asked for again, so a study runs the same offline."""
+    if entry is None or entry.recipe != recipe:
+        return False
+    if isinstance(spec, FeatureSpec) or not spec.fetch:
+        return True
+    return not downloads.is_newer(spec, entry.details["fetched"])
 
 
 def _read(name: str, spec: Spec, recipe: str) -> Draft:

@@ -74,24 +74,14 @@ def read_plan(path: Path, stored: Snapshot, only: Sequence[str] = ()) -> Plan:
     for name, table in file.evidence.items():
         # A misspelt kind must be checked too, or its source would be passed over in silence.
         if not only or table.get("kind") in list(kinds) or table.get("kind") not in get_args(Kind):
-            inputs.append(
-                (
-                    name,
-                    SourceSpec.parse(
-                        table, place=_place(path, "evidence", name), folder=path.parent
-                    ),
-                )
-            )
+            place = _place(path, "evidence", name)
+            source = SourceSpec.parse(table, place=place, folder=path.parent)
+            if not only or source.kind in kinds:
+                inputs.append((name, source))
     for name, table in file.cohorts.items():
         if not only or name in cohorts:
-            inputs.append(
-                (
-                    name,
-                    CohortSpec.parse(
-                        table, place=_place(path, "cohorts", name), folder=path.parent
-                    ),
-                )
-            )
+            place = _place(path, "cohorts", name)
+            inputs.append((name, CohortSpec.parse(table, place=place, folder=path.parent)))
     for name, params in chosen.items():
         if features := params.feature_file():
             inputs.append((features_source(name), FeatureSpec(file=features)))

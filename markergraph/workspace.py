@@ -1,12 +1,11 @@
 """The Python interface: the steps of the command line, returning DataFrames."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import pandas as pd
 
@@ -15,8 +14,11 @@ from graphdb.engines import Limits
 from graphdb.errors import InputError, suggestion
 from graphdb.graph import Graph
 from graphdb.resolution import resolve
-from graphdb.store import Entry, Store, check_name
+from graphdb.store import Entry, Store, check_name, name_from
 from graphdb.tsv import to_tsv
+
+if TYPE_CHECKING:
+    from loaders.specs import Spec
 
 PathLike = str | os.PathLike[str]
 
@@ -40,10 +42,16 @@ class Workspace:
         return f"Workspace({str(self.path)!r})"
 
     def run(
-        self, study: PathLike, *, only: str | Sequence[str] = (), jobs: int | None = None
+        self,
+        study: PathLike,
+        *,
+        only: str | Sequence[str] = (),
+        jobs: int | None = None,
+        scheduler: str | None = None,
     ) -> pd.DataFrame:
         """Load a study file's inputs and run its analyses, skipping what is up to date.
 
+        ``scheduler`` is the address of a Dask cluster, which then does the folds and contrasts.
         Returns each analysis's ``name``, whether it ``ran``, and its ``verdict``.
         """
         from markergraph import runner
@@ -54,7 +62,7 @@ class Workspace:
         names = [only] if isinstance(only, str) else only
         plan = read_plan(Path(study), self._store.snapshot(), names)
         with self._graph(must_exist=False) as graph:
-            ran = runner.run(graph, plan, jobs)
+            ran = runner.run(graph, plan, jobs, scheduler)
         snapshot = self._store.snapshot()
         rows = [(name, ran[name], snapshot.get("run", name).details["verdict"]) for name in ran]
         return pd.DataFrame(rows, columns=["name", "ran", "verdict"])
@@ -71,8 +79,7 @@ class Workspace:
 
         ``settings`` are the keys of the study file's tables. Returns the load report.
         """
-        from loaders.specs import CohortSpec, Kind, SourceSpec, Spec
-        from markergraph import runner
+        from loaders.specs import CohortSpec, Kind, SourceSpec
 
         kinds = [*get_args(Kind), "cohort"]
         if kind not in kinds:
@@ -81,7 +88,7 @@ class Workspace:
             raise InputError("Give one file with a name, or one or more without.")
         inputs: dict[str, Spec] = {}
         for file in files[:1] if kind == "cohort" else files:
-            called = check_name(name or _name_from(Path(file)))
+            called = check_name(name or name_from(Path(file)))
             if called in inputs:
                 raise InputError(f'Two files would be called "{called}". Load each with a name.')
             if kind == "cohort":
@@ -90,13 +97,31 @@ class Workspace:
                 inputs[called] = SourceSpec.parse(
                     {"kind": kind, "file": file, **settings}, place=called
                 )
-        study = self._store.snapshot().study
-        with self._graph(must_exist=False) as graph:
-            entries = runner.load(
-                graph, list(inputs.items()), replace(study, disease=study_disease or study.disease)
-            )
-            graph.sync()
-        return self._report(entries)
+        return self._load(inputs, study_disease)
+
+    def fetch(
+        self,
+        source: str,
+        *,
+        name: str | None = None,
+        refresh: bool = False,
+        study_disease: str | None = None,
+        **settings: Any,
+    ) -> pd.DataFrame:
+        """Download a public source or cohort, such as ``"string"`` or ``"TCGA-STAD"``, and load it.
+
+        An earlier download is used unless ``refresh`` is set. Returns the load report.
+        """
+        from loaders.downloads import cache, catalogue
+        from loaders.specs import CohortSpec, SourceSpec
+
+        usual, found = catalogue.find(source)
+        called = check_name(name or usual)
+        model = CohortSpec if found.kind == "cohort" else SourceSpec
+        spec = model.parse({**settings, "fetch": usual}, place=called)
+        self.check()
+        cache.fetch(spec, refresh=refresh)
+        return self._load({called: spec}, study_disease)
 
     def remove(self, name: str) -> None:
         """Take a source, cohort or run out of the workspace and the graph."""
@@ -207,6 +232,17 @@ class Workspace:
         with closing(Graph(self._store, self.neo4j, keep_open=True)) as graph:
             serve(graph, host=host, port=port, browser=browser)
 
+    def _load(self, inputs: "Mapping[str, Spec]", disease: str | None) -> pd.DataFrame:
+        from markergraph import runner
+
+        study = self._store.snapshot().study
+        with self._graph(must_exist=False) as graph:
+            entries = runner.load(
+                graph, list(inputs.items()), replace(study, disease=disease or study.disease)
+            )
+            graph.sync()
+        return self._report(entries)
+
     def _existing(self) -> Store:
         self._store.require()
         return self._store
@@ -223,9 +259,3 @@ class Workspace:
             {"name": entry.name, **line} for entry in entries for line in resolution.report(entry)
         ]
         return pd.DataFrame(rows, columns=["name", "action", "count", "what", "examples"])
-
-
-def _name_from(file: Path) -> str:
-    """The file's name without its format's endings, in the characters that a name may have."""
-    stem = re.sub(r"(\.[A-Za-z][A-Za-z0-9]{1,3})?(\.(gz|zip|bz2|xz))?$", "", file.name, count=1)
-    return re.sub(r"[^\w .-]+", "_", stem)[:64].strip(" .-")

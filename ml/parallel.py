@@ -1,7 +1,7 @@
-"""Spreads independent tasks over cores, with results that do not depend on how many there are."""
+"""Spreads independent tasks over cores or a cluster, with results that do not depend on which."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -9,42 +9,50 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from graphdb import progress
+from ml.cluster import Cluster, connected
 
 WORTH_PROCESSES = 30
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-# A worker thread does not inherit this, so the tasks within a task run one after another.
-_jobs: ContextVar[int] = ContextVar("jobs", default=1)
+# A worker does not inherit this, so the tasks within a task run one after another.
+_means: ContextVar[tuple[int, Cluster | None]] = ContextVar("means", default=(1, None))
 
 
 @contextmanager
-def using(jobs: int | None) -> Iterator[None]:
+def using(jobs: int | None, scheduler: str | None = None) -> Iterator[None]:
     """Use ``jobs`` cores, or all. Libraries get one thread each: their sums depend on the count."""
-    token = _jobs.set(jobs or joblib.cpu_count())
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        _jobs.reset(token)
+    with ExitStack() as stack:
+        cluster = stack.enter_context(connected(scheduler)) if scheduler else None
+        stack.callback(_means.reset, _means.set((jobs or joblib.cpu_count(), cluster)))
+        stack.enter_context(threadpool_limits(1))
+        yield
 
 
 def each(
-    label: str, work: Callable[[Task], Outcome], tasks: Sequence[Task], *, in_python: bool = False
+    label: str,
+    work: Callable[[Task], Outcome],
+    tasks: Sequence[Task],
+    *,
+    in_python: bool = False,
+    here: bool = False,
 ) -> list[Outcome]:
-    """The outcome of each task, in order.
+    """The outcome of each task, in order. Work that must be done ``here`` goes to no cluster.
 
     Threads serve, since the heavy loops release the interpreter's lock. Work that is mostly
     ``in_python`` goes to processes, if there is enough of it to pay for starting them.
     """
-    prefer = "processes" if in_python and len(tasks) >= WORTH_PROCESSES else "threads"
-    runner = joblib.Parallel(
-        min(_jobs.get(), max(len(tasks), 1)), prefer=prefer, return_as="generator"
-    )
+    jobs, cluster = _means.get()
+    if cluster and not here and len(tasks) > 1:
+        finished = cluster.each(work, tasks)
+    else:
+        prefer = "processes" if in_python and len(tasks) >= WORTH_PROCESSES else "threads"
+        runner = joblib.Parallel(min(jobs, len(tasks) or 1), prefer=prefer, return_as="generator")
+        finished = runner(
+            joblib.delayed(_alone)(work, task, prefer == "processes") for task in tasks
+        )
     outcomes = []
     with progress.step(label, len(tasks)) as advance:
-        for outcome in runner(
-            joblib.delayed(_alone)(work, task, prefer == "processes") for task in tasks
-        ):
+        for outcome in finished:
             outcomes.append(outcome)
             advance()
     return outcomes

@@ -37,7 +37,7 @@ def importer(data: Data, view: View) -> Any:
         [
             html.Button("Upload files", id="upload", className="button primary", **limit),
             dmc.Text(
-                f"CSV, TSV, Excel or GMT, zipped or not, up to {LIMIT_IN_WORDS} each.",
+                f"Tables, Excel, GMT, h5ad, GEO series or a GDC cart; up to {LIMIT_IN_WORDS} each.",
                 id="upload-state",
                 size="sm",
                 c="gray.7",
@@ -52,13 +52,7 @@ def importer(data: Data, view: View) -> Any:
     if kind == "cohort":
         choosers += [
             controls.several("matrix", "Expression matrices", names, files),
-            controls.select(
-                "samples",
-                "Table of samples",
-                {"none": "None", **{n: n for n in names}},
-                samples or "none",
-                240,
-            ),
+            controls.several("samples", "Tables of samples", names, samples, 240),
         ]
     else:
         choosers.append(controls.select("file", "File", names, files[0], 300))
@@ -93,19 +87,26 @@ def register(app: dash.Dash, data: Data) -> None:
         return None
 
 
-def _chosen(data: Data, view: View) -> tuple[str, list[str], str | None]:
+def group_fields(of: str) -> list[Any]:
+    return [
+        dmc.TagsInput(id=form.field_id(of, f"group {group}"), label=f"Values that mean {group}")
+        for group in importing.GROUPS
+    ]
+
+
+def _chosen(data: Data, view: View) -> tuple[str, list[str], list[str]]:
     names, kind = data.uploads.names(), view.choice("kind", list(KINDS))
     if kind != "cohort":
-        return kind, [view.choice("file", names)] if names else [], None
+        return kind, [view.choice("file", names)] if names else [], []
     return (
         kind,
         [name for name in view.all("matrix") if name in names],
-        next((n for n in view.all("samples") if n in names), None),
+        [name for name in view.all("samples") if name in names],
     )
 
 
-def _settings(data: Data, kind: str, files: list[str], samples: str | None) -> list[Any]:
-    described = samples if kind == "cohort" else files[0]
+def _settings(data: Data, kind: str, files: list[str], samples: list[str]) -> list[Any]:
+    described = importing.table_of_samples(data, files, samples) if kind == "cohort" else files[0]
     rows, roles = importing.preview(data, described or files[0], kind if described else "genesets")
     shown = rows.iloc[:, : importing.PREVIEW_COLUMNS].map(lambda cell: cell[:30])
     parts = [
@@ -140,13 +141,8 @@ def _settings(data: Data, kind: str, files: list[str], samples: str | None) -> l
             {},
         ).values()
     )
-    extras += [
-        dmc.TagsInput(
-            id=form.field_id("import", f"group {group}"), label=f"Values that mean {group}"
-        )
-        for group in ("tumour", "normal", "other")
-        if samples
-    ]
+    if kind == "cohort" and described:
+        extras += group_fields("import")
     if extras:
         parts.append(
             html.Details([html.Summary("More settings"), dmc.SimpleGrid(extras, cols=2, mt="xs")])

@@ -37,9 +37,7 @@ def layout(data: Data, view: View) -> Any:
     named = view.text("example")
     query = view.text("query") or (example(data, named) if named in queries() else "")
     examples = [
-        dmc.ListItem(
-            dmc.Anchor(one.about, href=link("/cypher", example=name), size="sm")
-        )
+        dmc.ListItem(dmc.Anchor(one.about, href=link("/cypher", example=name), size="sm"))
         for name, one in queries().items()
     ]
     editor = [

@@ -7,7 +7,7 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, html
 
 from dashapp.address import View
-from dashapp.components import controls, form, importer
+from dashapp.components import controls, downloader, form, importer
 from dashapp.components.figure import cards
 from dashapp.components.grid import grid
 from dashapp.components.jobs import job_list
@@ -53,7 +53,14 @@ def layout(data: Data, view: View) -> Any:
         flex="none",
     )
     top = dmc.Flex(
-        [dmc.Stack([importer.importer(data, view), _loaded(data, view)], flex=1, miw=0), side],
+        [
+            dmc.Stack(
+                [importer.importer(data, view), downloader.downloader(), _loaded(data, view)],
+                flex=1,
+                miw=0,
+            ),
+            side,
+        ],
         gap="md",
         align="start",
     )
@@ -62,6 +69,7 @@ def layout(data: Data, view: View) -> Any:
 
 def register(app: dash.Dash, data: Data) -> None:
     importer.register(app, data)
+    downloader.register(app, data)
 
     @app.callback(
         Output("disease", "error"),

@@ -37,7 +37,10 @@ class Catalogue:
     previous symbols, because annotation releases keep symbols that HGNC has since withdrawn.
     """
 
-    def __init__(self, tables: Sequence[pd.DataFrame]) -> None:
+    def __init__(
+        self, tables: Sequence[pd.DataFrame], mirbase: Iterable[pd.DataFrame] = ()
+    ) -> None:
+        self.mirbase: dict[str, str] = {a: name for t in mirbase for a, name in t.to_numpy()}
         self.genes: dict[str, Gene] = {}
         self.accessions: dict[str, str] = {}
         self.names: dict[Tier, dict[str, set[str]]] = {tier: defaultdict(set) for tier in TIERS}

@@ -56,10 +56,14 @@ def of_site(site: str) -> str:
     return as_cancer if as_cancer in _cancers() else canonical(site)
 
 
+def known_cancer(term: str) -> str | None:
+    return found if (found := canonical(term)) in _cancers() else None
+
+
 def names_a_cancer(term: str) -> bool:
     words = _words(term)
     return (
-        canonical(term) in _cancers()
+        known_cancer(term) is not None
         or _holds(words, _vocabulary()["cancer_words"])
         or _HAS_CANCER_ENDING.search(words) is not None
     )

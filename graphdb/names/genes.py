@@ -22,6 +22,7 @@ _BY_TIER: dict[Tier, How] = {
 }
 
 _ENSEMBL = re.compile(r"(ENSG\d{11})(?:\.\d+)?(?:[|_ ].*)?")
+_MIRBASE = re.compile(r"(MI(?:MAT)?\d{7})(?:\|(.+))?", re.IGNORECASE)
 _FOREIGN_ENSEMBL = re.compile(r"ENS[A-Z]{3}G\d{11}")
 _WITH_ENTREZ = re.compile(r"(.+)\|(\d+)")
 _CIRCULAR = re.compile(r"(hsa[-_]?)?circ|cirs-?\d|cdr1-?as$", re.IGNORECASE)
@@ -87,6 +88,12 @@ class Resolver:
                 self._seen[key] = self._resolve(written, expected)
         return self._seen[key]
 
+    def arm(self, written: str) -> str:
+        """What keeps two rows of one miRNA apart: the arm, or else the mature accession."""
+        accession = found[1].upper() if (found := _MIRBASE.fullmatch(written)) else ""
+        parsed = mirna.parse(self.catalogue.mirbase.get(accession, written))
+        return (parsed[0].arm if parsed else "") or accession * accession.startswith("MIMAT")
+
     def as_written(self, written: str) -> str:
         """The id of a name that matches no known gene."""
         folded = fold(written)
@@ -98,7 +105,7 @@ class Resolver:
     def _resolve(self, written: str, expected: str) -> Match:
         if "///" in written:
             return self._probe(written)
-        if match := self._accession(written.upper()):
+        if match := self._accession(written):
             return match
         if mirna.is_foreign(written):
             return Match((), "foreign")
@@ -113,7 +120,11 @@ class Resolver:
         match = self._resolve(name, "")
         return match._replace(spelling=match.genes[0] if match.how == "mirna" else name)
 
-    def _accession(self, name: str) -> Match | None:
+    def _accession(self, written: str) -> Match | None:
+        name = written.upper()
+        if found := _MIRBASE.fullmatch(written):
+            known = self.catalogue.mirbase.get(found[1].upper(), found[2])
+            return self._resolve_as(known) if known else Match((name,), "unknown")
         if ensembl := _ENSEMBL.fullmatch(name):
             accession = unknown = ensembl[1]
         elif name.startswith("HGNC:"):

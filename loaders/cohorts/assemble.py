@@ -1,31 +1,30 @@
 """A cohort: its matrices and its tables, joined on one list of samples."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
-from graphdb.errors import InputError, suggestion
+from graphdb.errors import InputError, some, suggestion
+from graphdb.names.catalogue import COLUMNS
 from graphdb.report import Report
-from loaders.cohorts import aliquots, barcodes, clinical, matrix
-from loaders.cohorts.grid import read_grid
+from loaders.cohorts import aliquots, barcodes, clinical
+from loaders.cohorts.gathering import Gatherer
 from loaders.cohorts.joining import Join, join
 from loaders.cohorts.matrix import Assay
-from loaders.cohorts.survival import endpoint_columns
+from loaders.cohorts.survival import with_follow_ups
 from loaders.records import Records
 from loaders.specs import CohortSpec
-from loaders.tables.roles import RoleTable, plain, require_chosen
-
-# Scores that scripts leave beside the genes, which are computed from the outcome.
-_DERIVED = ("riskscore", "risk", "score")
+from loaders.tables.roles import RoleTable, find, require_chosen
 
 
 def read_cohort(spec: CohortSpec, report: Report) -> Records:
-    tables = {path: clinical.open_table(path, spec) for path in spec.samples}
-    _require_named_columns(spec, list(tables.values()))
-    assays = [_read_assay(index, spec, tables, report) for index in range(len(spec.expression))]
-    dropped, fixed = _excluded(assays, spec, tables, report), _fixed_vials(list(tables.values()))
+    gathered = Gatherer(spec, report).gather()
+    assays, tables = gathered.assays, with_follow_ups(gathered.tables)
+    _require_named_columns(spec, tables)
+    dropped = _excluded(assays, spec, tables, report) | _outside(assays, spec, tables, report)
+    fixed = _fixed_vials(tables)
     assays = [aliquots.one_a_sample(assay, dropped, fixed, report) for assay in assays]
 
     columns = pd.DataFrame(
@@ -41,15 +40,16 @@ def read_cohort(spec: CohortSpec, report: Report) -> Records:
     columns["sample"] = (
         columns["column"].map(barcodes.sample_name).groupby(loose).transform("first")
     )
-    samples, written, columns["batch"] = _describe(
-        columns, list(tables.values()), spec, assays, report
-    )
+    samples, written, columns["batch"] = _describe(columns, tables, spec, assays, report)
 
+    features = pd.concat(a.features.assign(matrix=i) for i, a in enumerate(assays))
     stored = {
         "samples": samples.reset_index(),
         "assays": columns,
-        "features": pd.concat(a.features.assign(matrix=i) for i, a in enumerate(assays)),
+        "features": features.drop(columns="symbol"),
     }
+    if len(genes := _annotation(features)):
+        stored["genes"] = genes
     if written.shape[1]:
         stored["written"] = written
     for index, assay in enumerate(assays):
@@ -65,19 +65,23 @@ def read_cohort(spec: CohortSpec, report: Report) -> Records:
     return Records(stored, {"matrices": described, "groups": groups, "endpoints": endpoints})
 
 
+def _annotation(features: pd.DataFrame) -> pd.DataFrame:
+    """The symbols that the matrices give to Ensembl ids, as a file of identifiers would."""
+    genes = features.assign(
+        ensembl=features["name"].str.extract(r"^(ENSG\d{11})", expand=False).to_numpy()
+    )
+    genes = genes[genes["ensembl"].notna() & (genes["symbol"] != "")].drop(columns="name")
+    return genes.drop_duplicates("ensembl").reindex(columns=COLUMNS, fill_value="")
+
+
 def read_new_samples(
     spec: CohortSpec, is_gene: Callable[[str], bool], report: Report
 ) -> list[Assay]:
     """Matrices without a table of samples, turned so that the names of known genes are rows."""
-    assays = []
-    for path in spec.expression:
-        grid = read_grid(path, report)
-        in_rows = sum(map(is_gene, grid.columns)) > sum(map(is_gene, grid.row_names()))
-        assay = matrix.tidy(
-            matrix.from_grid(grid, samples_in_rows=in_rows), "as_is", spec.probes, report
-        )
+    assays, gathered = [], Gatherer(spec, report, is_gene).gather().assays
+    for assay in gathered:
         # Matrices of one sample name different aliquots; within one file, each aliquot is scored.
-        if len(spec.expression) > 1:
+        if len(gathered) > 1:
             assay = aliquots.one_a_sample(assay, (), (), report)
             assay = replace(assay, columns=list(map(barcodes.sample_name, assay.columns)))
         elif len(set(assay.columns)) < len(assay.columns):
@@ -87,58 +91,23 @@ def read_new_samples(
 
 
 def _require_named_columns(spec: CohortSpec, tables: list[RoleTable]) -> None:
-    chosen = dict(spec.columns)
+    chosen = dict(spec.columns) | {f"only.{header}": header for header in spec.only}
     for name, endpoint in spec.endpoints.items():
         chosen |= {f"time of {name}": endpoint.time, f"event of {name}": endpoint.event}
     if any(chosen.values()) and not tables:
-        raise InputError("columns and endpoints refer to a table of samples. Set samples.")
+        raise InputError("columns, only and endpoints refer to a table of samples. Set samples.")
     headers = [column for table in tables for column in table.cells.columns]
     require_chosen(chosen, headers, " or ".join(table.sheet.name for table in tables))
 
 
-def _read_assay(
-    index: int, spec: CohortSpec, tables: dict[Path, RoleTable], report: Report
-) -> Assay:
-    path = spec.expression[index]
-    if own := tables.get(path):
-        described = {*own.roles.values(), *(c for c in own.cells.columns if plain(c) in _DERIVED)}
-        described.update(*endpoint_columns(own, spec).values())
-        grid = read_grid(path, report, not_values=frozenset(described))
-        assay = matrix.from_grid(grid, samples_in_rows=True, named_by=own.roles.get("id"))
-    else:
-        grid = read_grid(path, report)
-        known = {
-            barcodes.loosely(text)
-            for table in tables.values()
-            for name, column in table.cells.items()
-            if name in (table.cells.columns[0], table.roles.get("id")) or column.is_unique
-            for text in column.unique()
-        }
-        if (
-            barcodes.loosely(str(grid.labels.columns[0])) in known - {""}
-            and grid.row_names().str.isdigit().all()
-        ):
-            raise InputError(
-                f"{grid.file} has no column of gene names. Put them in its first column."
-            )
-        in_rows = (
-            spec.samples_in == "rows"
-            if spec.samples_in
-            else matrix.has_samples_in_rows(grid, known)
-        )
-        assay = matrix.from_grid(grid, samples_in_rows=in_rows)
-    units = spec.units[min(index, len(spec.units) - 1)] if spec.units else None
-    return matrix.tidy(assay, units, spec.probes, report)
-
-
 def _excluded(
-    assays: list[Assay], spec: CohortSpec, tables: dict[Path, RoleTable], report: Report
+    assays: list[Assay], spec: CohortSpec, tables: list[RoleTable], report: Report
 ) -> set[str]:
     names = [name for assay in assays for name in assay.columns]
     dropped: set[str] = set()
     for unwanted in spec.exclude:
         ids = [unwanted]
-        for table in tables.values():
+        for table in tables:
             ids += [name for name in table["id"][table["patient"] == unwanted] if name]
         found = {name for name in names for one in ids if aliquots.excluded(name, one)}
         if not found:
@@ -147,6 +116,27 @@ def _excluded(
             )
         dropped |= found
     report.list("skipped", "samples that the study excludes", sorted(dropped))
+    return dropped
+
+
+def _outside(
+    assays: list[Assay], spec: CohortSpec, tables: list[RoleTable], report: Report
+) -> set[str]:
+    """The matrices' columns that ``only`` does not keep."""
+    names = pd.Series([name for assay in assays for name in assay.columns], dtype=object)
+    samples = names.map(barcodes.sample_name)
+    patients = pd.Series({s: (b := barcodes.parse(s)) and b.patient for s in samples}, dtype=object)
+    dropped: set[str] = set()
+    for header, words in spec.only.items():
+        table, column = next((t, c) for t in tables if (c := find(t.cells.columns, header)))
+        found, written = join(table, patients, spec, assays[0].file), table.cells[column]
+        # Whole words, so that "male" does not keep "female".
+        pattern = "|".join(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])" for word in words)
+        fits = written.astype(str).str.contains(pattern, case=False)[found.ids.index]
+        if not fits.any():
+            raise InputError(f'only.{header} keeps no sample: "{column}" holds {some(written, 6)}.')
+        dropped |= set(names[~samples.map(found.of_sample).isin(found.ids[fits])])
+    report.list("skipped", 'samples that "only" leaves out', sorted(dropped))
     return dropped
 
 

@@ -37,7 +37,16 @@ def open_table(path: Path, spec: CohortSpec) -> RoleTable:
         or (header < first and recognise(sheet.columns(first), "samples", spec.columns))
     ):
         header = first
-    cells = sheet.text(header)
+    return _with_roles(sheet, sheet.text(header), spec)
+
+
+def table_of(cells: pd.DataFrame, path: Path, spec: CohortSpec) -> RoleTable:
+    """A table of samples that came inside another file."""
+    cells = cells.set_axis(range(1, len(cells) + 1)).astype("category")
+    return _with_roles(Sheet(path, "\t", []), cells, spec)
+
+
+def _with_roles(sheet: Sheet, cells: pd.DataFrame, spec: CohortSpec) -> RoleTable:
     names = pd.Series([name or f"column {at + 1}" for at, name in enumerate(cells.columns)])
     repeat = names.groupby(names).cumcount()
     cells.columns = names.where(repeat == 0, names + " (" + (repeat + 1).astype(str) + ")")
@@ -103,7 +112,9 @@ def _group_column(table: RoleTable, spec: CohortSpec) -> str | None:
         return table.roles.get("group")
     for column in [*filter(None, [table.roles.get("group")]), *table.cells.columns]:
         values = set(blanked(table.cells[column])) - {""}
-        found = {_group(value, spec) for value in values} if len(values) <= 12 else set()
+        # Titles such as "tumour 12" are all different, and serve if every one is understood.
+        plain = len(values) <= 12 or all(_group(value, spec) for value in values)
+        found = {_group(value, spec) for value in values} if plain else set()
         if {"tumour", "normal"} <= found and not str(column).lower().endswith(
             ("tumor_status", "cancer_status")
         ):

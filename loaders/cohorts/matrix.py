@@ -28,13 +28,14 @@ _ALIGNMENT = re.compile(r".+\.(bam|sam|cram)")
 
 @dataclass(frozen=True)
 class Assay:
-    """``features`` has ``feature`` as written, the ``name`` to resolve and any ``rna_class``."""
+    """``features``: ``feature`` as written, the ``name`` to resolve, any ``symbol`` and class."""
 
     file: str
     features: pd.DataFrame
     columns: list[str]
     values: NDArray[Any]
     units: Units = "as_is"
+    platform: str = ""
 
     def rows(self, keep: NDArray[np.bool_]) -> Self:
         if keep.all():
@@ -42,14 +43,23 @@ class Assay:
         return replace(self, features=self.features[keep], values=self.values[keep])
 
 
+def is_probe(name: str) -> bool:
+    return _PROBE.fullmatch(name) is not None
+
+
+def described(names: pd.Series, symbols: Any = "", types: Any = "") -> pd.DataFrame:
+    rows = pd.DataFrame({"feature": names, "name": names, "symbol": symbols, "type": types})
+    known = rows["symbol"].where(rows["symbol"] != "", names)
+    rows["rna_class"] = list(map(rna_class, rows.pop("type"), known))
+    return rows
+
+
 def from_grid(grid: Grid, *, samples_in_rows: bool, named_by: str | None = None) -> Assay:
     if samples_in_rows:
-        features = pd.DataFrame({"feature": grid.columns, "name": grid.columns, "rna_class": ""})
+        features = described(pd.Series(grid.columns, dtype=object))
         samples = grid.labels.get(named_by, grid.row_names())
         return Assay(grid.file, features, list(samples), grid.values.T)
-    names = grid.row_names()
-    features = pd.DataFrame({"feature": names, "name": names})
-    features["rna_class"] = list(map(rna_class, grid.label("type"), names))
+    features = described(grid.row_names(), grid.label("symbol"), grid.label("type"))
     # featureCounts heads each column with the path of an alignment.
     columns = [
         PureWindowsPath(name).stem if _ALIGNMENT.fullmatch(name) else name for name in grid.columns
@@ -72,8 +82,7 @@ def has_samples_in_rows(grid: Grid, known_samples: Collection[str]) -> bool:
             for name in picked
         )
         genes = sum(
-            name.startswith("ENSG") or mirna.looks_like(name) or bool(_PROBE.fullmatch(name))
-            for name in picked
+            name.startswith("ENSG") or mirna.looks_like(name) or is_probe(name) for name in picked
         )
         return (samples - genes) / len(picked)
 
@@ -100,15 +109,20 @@ def tidy(assay: Assay, given: Units | None, probes: Path | None, report: Report)
     if not assay.values.size:
         raise InputError(f"{assay.file} has no row that names a gene.")
 
-    is_array = assay.features["name"].head(500).str.fullmatch(_PROBE).mean() > 0.5
+    # An array's numbered probes must not be taken for Entrez ids.
+    first = assay.features["name"].head(500)
+    by_probe = first.str.fullmatch(_PROBE) | (first.str.isdigit() & bool(assay.platform))
+    is_array = by_probe.mean() > 0.5
     if probes is not None and (mapped := _name_probes(assay, probes, report, needed=is_array)):
         assay, is_array = mapped, True
     elif is_array:
         raise InputError(
             f"The rows of {assay.file} are probes ({assay.features['name'].iloc[0]}). Set probes "
-            "to the platform's annotation table."
+            f"to the annotation table of {assay.platform or 'its platform'}."
         )
-    decided = units.decide(assay.values, given, file=assay.file, is_array=is_array)
+    decided = units.decide(
+        assay.values, given, file=assay.file, is_array=is_array or bool(assay.platform)
+    )
     how = "as given" if given else "judging by the values"
     report.add("noted", len(assay.values), f'rows of {assay.file} in units "{decided}", {how}')
     return replace(assay, units=decided, values=_checked(assay, decided, report))

@@ -1,5 +1,7 @@
 """Survival endpoints from a clinical table: days, and whether the event was seen."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -61,6 +63,22 @@ def read_endpoints(
     return endpoints
 
 
+def with_follow_ups(tables: list[RoleTable]) -> list[RoleTable]:
+    """The GDC's follow_up.tsv has days but no status, so they join the table that has."""
+    role = "days_to_follow_up"
+    visits = [t for t in tables if role in t and "patient" in t and "event" not in t]
+    cases = [t for t in tables if "patient" in t and "event" in t and role not in t]
+    if not visits or not cases:
+        return tables
+    days = pd.concat(pd.Series(t.numbers(t.roles[role]), t["patient"]) for t in visits)
+    latest = days.groupby(level=0).max().dropna().map("{:g}".format)
+    seen = cases[0]["patient"].map(latest).fillna("").astype("category")
+    joined = replace(
+        cases[0], cells=cases[0].cells.assign(**{role: seen}), roles={**cases[0].roles, role: role}
+    )
+    return [joined if t is cases[0] else t for t in tables if all(t is not v for v in visits)]
+
+
 def _from_vital_status(table: RoleTable, spec: CohortSpec) -> pd.DataFrame:
     events = _events(table, table.roles["event"], spec)
     seen = np.fmax.reduce([table.numbers(table.roles[role]) for role in FOLLOW_UP if role in table])
@@ -70,7 +88,8 @@ def _from_vital_status(table: RoleTable, spec: CohortSpec) -> pd.DataFrame:
 
 def _days(table: RoleTable, column: str, spec: CohortSpec) -> pd.Series:
     times = pd.Series(table.numbers(column), table.cells.index).replace(np.inf, np.nan)
-    unit = next((unit for unit in DAYS if unit[:-1] in plain(column)), spec.time_unit)
+    said = (unit for unit in DAYS if unit[:-1] in plain(column))
+    unit = next(said, spec.time_unit or ("months" if plain(column) == "osm" else None))
     if unit is None and 0 < times.max() < SHORTEST_STUDY:
         raise InputError(
             f'{table.sheet.name}: the times in "{column}" reach only {times.max():g}, which is '

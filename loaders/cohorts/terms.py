@@ -91,11 +91,11 @@ def stage(text: str) -> float | None:
 
 
 def tnm(letter: str) -> Callable[[str], float | None]:
-    """A reader of one part of TNM: ``T2b``, ``pT2`` and ``2`` are 2; ``TX`` is not known."""
+    """Reads one part of TNM: ``T2b``, ``pT2`` and ``2`` are 2; ``Tis`` is 0; ``TX`` is unknown."""
     pattern = re.compile(rf"(?:[yr]?[pc]?{letter})? ?([0-4])(?!\d).*")
 
     def read(text: str) -> float | None:
-        found = pattern.fullmatch(text.lower())
+        found = pattern.fullmatch(text.lower().replace("tis", "t0"))
         return float(found[1]) if found else None
 
     return read

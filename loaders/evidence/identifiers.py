@@ -8,6 +8,7 @@ import pandas as pd
 from graphdb.names.catalogue import COLUMNS
 from graphdb.report import Report
 from loaders.biotypes import rna_class
+from loaders.evidence import mirbase
 from loaders.records import Records, complete
 from loaders.specs import SourceSpec
 from loaders.tables.roles import read_roles, spellings
@@ -17,6 +18,8 @@ _ATTRIBUTE = re.compile(r'(\w+)(?: "|=)([^";\n]*)')
 
 
 def read(spec: SourceSpec, report: Report) -> Records:
+    if mirbase.is_mirbase(spec.file):
+        return mirbase.read(spec.file, report)
     if {".gtf", ".gff3"} & set(spec.file.suffixes[-2:]):
         rows = _read_gtf(spec.file)
         report.add("read", len(rows), f"genes of {spec.file.name}")

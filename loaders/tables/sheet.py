@@ -13,14 +13,15 @@ import pandas as pd
 
 from graphdb.errors import InputError
 from loaders.tables.cells import normal_form
-from loaders.tables.text import open_text
+from loaders.tables.limits import check_shape
+from loaders.tables.text import line_count, open_text
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 HEAD_ROWS = 120
 HEAD_CHARACTERS = 2_000_000
-MAX_PREAMBLE_ROWS = 2_000
-MAX_COLUMNS = 250_000
-MAX_ROWS = 50_000_000
+# A GEO platform's table comes after a line for each sample that was ever run on it.
+MAX_PREAMBLE_ROWS = 500_000
+MAX_PREAMBLE_CHARACTERS = 100_000_000
 COMMENT_MARKS = ("#", "!", "^")
 
 
@@ -40,12 +41,12 @@ class Sheet:
             raise InputError(f"{path.name} holds no rows.")
         if content[0].lstrip().lower().startswith(("<!doctype", "<html", "<?xml")):
             raise InputError(f"{path.name} is a web page, not a table. Download the file again.")
+        check_shape(path, 1, max(line.count(mark) for line in content for mark in "\t;,"))
         separator = max(SEPARATORS, key=lambda candidate: _regularity(content, candidate))
         if _regularity(content, separator) < 0.5:
             separator = "\t"
         head = [_cells(line, separator) for line in lines]
-        if max(map(len, head)) > MAX_COLUMNS:
-            raise InputError(f"{path.name} is over the limit of {MAX_COLUMNS:,} columns.")
+        check_shape(path, line_count(path), max(map(len, head)))
         return cls(path, separator, head)
 
     @property
@@ -117,12 +118,19 @@ class Sheet:
             except pd.errors.ParserError as error:
                 raise InputError(f"{self.name} cannot be read: {error}") from error
         assert cells is not None
-        if len(cells) > MAX_ROWS:
-            raise InputError(f"{self.name} is over the limit of {MAX_ROWS:,} rows.")
         if header is None:
             return cells.set_axis([f"column {i + 1}" for i in range(width)], axis=1)
         self._refuse_overlong_rows(cells, len(names))
         return cells.iloc[:, : len(names)].set_axis(names, axis=1)
+
+    def picked(self, start: int, positions: list[int]) -> pd.DataFrame:
+        """Just these columns, as text: the quick way through hundreds of files."""
+        width = max(*map(len, self.head[start:] or [[]]), max(positions) + 1, 1)
+        options = {"usecols": positions, "dtype": object, "na_filter": False}
+        try:
+            return self._parse(start, width, options)
+        except ValueError as error:
+            raise InputError(f"{self.name} cannot be read: {error}") from error
 
     def _parse(self, start: int, width: int, options: dict[str, Any]) -> pd.DataFrame:
         with open_text(self.path) as stream, warnings.catch_warnings():
@@ -136,7 +144,6 @@ class Sheet:
                 names=range(width),
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                nrows=MAX_ROWS + 1,
                 **options,
             )
         cells.index = pd.RangeIndex(start + 1, start + 1 + len(cells))
@@ -166,13 +173,16 @@ class Sheet:
 
 def _first_lines(path: Path) -> list[str]:
     lines: list[str] = []
-    content = characters = 0
+    content = characters = preamble = 0
     with open_text(path) as stream:
         for line in islice(stream, MAX_PREAMBLE_ROWS):
             lines.append(line.rstrip("\n"))
-            if not _is_comment(line):
+            if _is_comment(line):
+                preamble += len(line)
+            else:
                 content, characters = content + 1, characters + len(line)
-            if content >= HEAD_ROWS or (characters > HEAD_CHARACTERS and content >= 12):
+            enough = content >= HEAD_ROWS or (characters > HEAD_CHARACTERS and content >= 12)
+            if enough or preamble > MAX_PREAMBLE_CHARACTERS:
                 break
     return lines
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import lzma
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,77 +11,85 @@ from contextlib import ExitStack, contextmanager
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, TextIO
 
 from xopen import xopen
 
 from graphdb.errors import InputError, some
+from loaders.tables import limits
 
-GIGABYTE = 10**9
-MAX_BYTES = 16 * GIGABYTE
-MAX_LINE_BYTES = 16_000_000
-MAX_WORKBOOK_BYTES = GIGABYTE
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """Bytes that are not UTF-8, as in the free text of several publishers, become U+FFFD."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file in it.")
+    line_count(path)
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
+        yield text
+
+
+def line_count(path: Path) -> int:
+    return _line_count(path, *_version(path))
+
+
+def opening(path: Path) -> bytes:
+    """The first bytes, unpacked, which tell most formats."""
+    with open_bytes(path) as stream:
+        return stream.read(4096).removeprefix(b"\xef\xbb\xbf")
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            stream = io.BufferedReader(_Limited(_open_bytes(path, stack), path.name), 1 << 20)
-            yield stack.enter_context(io.TextIOWrapper(stream, "utf-8-sig", errors="replace"))
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        yield
+    except _DAMAGE as error:
         raise InputError(
             f"{path.name} cannot be read ({error}). If it was cut short, get it again."
         ) from error
 
 
-def _open_bytes(path: Path, stack: ExitStack) -> IO[bytes]:
-    suffix = path.suffix.lower()
-    if suffix in WORKBOOKS:
-        stat = path.stat()
-        return io.BytesIO(_workbook_as_text(path, stat.st_mtime_ns, stat.st_size))
-    if suffix != ".zip":
-        return stack.enter_context(xopen(path, "rb", threads=0))
-    archive = stack.enter_context(zipfile.ZipFile(path))
-    members = [
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file in it.")
+    with readable(path), ExitStack() as stack:
+        suffix = path.suffix.lower()
+        if suffix in WORKBOOKS:
+            yield io.BytesIO(_workbook_as_text(path, *_version(path)))
+        elif suffix == ".zip":
+            archive = stack.enter_context(zipfile.ZipFile(path))
+            members = zipped_tables(archive)
+            if len(members) != 1:
+                names = some(member.filename for member in members) or "nothing"
+                raise InputError(f"{path.name} holds {names}. Unpack it and name one file.")
+            limits.check_size(path, members[0].file_size)
+            yield stack.enter_context(archive.open(members[0]))
+        else:
+            yield stack.enter_context(xopen(path, "rb", threads=0))
+
+
+def zipped_tables(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    if any(member.flag_bits & 1 for member in archive.infolist()):
+        raise InputError(f"{Path(archive.filename or '').name} has a password. Unpack it first.")
+    return [
         member
         for member in archive.infolist()
         if not member.is_dir()
         and not Path(member.filename).name.lower().startswith((".", "readme", "licen"))
     ]
-    if len(members) != 1 or members[0].flag_bits & 1:
-        names = some(member.filename for member in members)
-        raise InputError(f"{path.name} holds {names or 'nothing'}. Unpack it and name one file.")
-    return stack.enter_context(archive.open(members[0]))
 
 
-class _Limited(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], name: str) -> None:
-        self._stream, self._name = stream, name
-        self._total = self._line = 0
+def _version(path: Path) -> tuple[int, int]:
+    stat = path.stat()
+    return stat.st_mtime_ns, stat.st_size
 
-    def readable(self) -> bool:
-        return True
 
-    def readinto(self, buffer: Any) -> int:
-        block = self._stream.read(len(buffer))
-        if b"\0" in block:
-            raise InputError(
-                f"{self._name} is not a table in UTF-8 text. Save it as CSV (UTF-8) or as .xlsx."
-            )
-        self._total += len(block)
-        ending = max(block.rfind(b"\n"), block.rfind(b"\r", -MAX_LINE_BYTES))
-        self._line = self._line + len(block) if ending < 0 else len(block) - ending
-        if self._total > MAX_BYTES:
-            raise InputError(f"{self._name} is over the limit of {MAX_BYTES // GIGABYTE} GB.")
-        if self._line > MAX_LINE_BYTES:
-            raise InputError(f"{self._name} has a line of over {MAX_LINE_BYTES:,} characters.")
-        buffer[: len(block)] = block
-        return len(block)
+@lru_cache(maxsize=64)
+def _line_count(path: Path, *_version: int) -> int:
+    with open_bytes(path) as stream:
+        return limits.count_lines(path, stream)
 
 
 @lru_cache(maxsize=1)
@@ -90,8 +99,8 @@ def _workbook_as_text(path: Path, *_version: int) -> bytes:
 
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InputError(f"{path.name} unpacks to over 1 GB. Save it as CSV.")
+            unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_size(path, unpacked, limits.MAX_WORKBOOK_BYTES)
     try:
         with CalamineWorkbook.from_path(path) as book:
             sheets = [

@@ -98,13 +98,14 @@ def _input(data: Data, entry: Entry, credits: dict[str, str]) -> dict[str, Any]:
     lines = data.resolution.report(entry)
     first_sample = entry.table("samples")["sample"].iloc[0] if entry.section == "cohort" else ""
     clues = f"{entry.name} {files} {first_sample}".lower()
+    credit = " ".join(dict.fromkeys(words for clue, words in credits.items() if clue in clues))
+    if fetched := entry.details.get("fetched"):
+        credit = f"{fetched['terms']} Version: {fetched['version']}."
     return {
         "name": entry.name,
         "kind": KINDS.get(entry.kind, "Node features"),
         "files": files,
-        "credit": " ".join(
-            dict.fromkeys(credit for clue, credit in credits.items() if clue in clues)
-        ),
+        "credit": credit,
         "kept": [describe(line) for line in lines if line["action"] == "kept"],
         "dropped": [describe(line) for line in lines if line["action"] in ("skipped", "merged")],
     }

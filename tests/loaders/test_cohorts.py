@@ -37,13 +37,13 @@ def by_symbol(matrix):
 
 def test_barcodes_join_at_their_level_and_give_the_groups(load):
     rna = "gene,TCGA.AA.0001.01A,TCGA.AA.0001.11A,TCGA.AA.0002.06A\nTP53,1,2,3\n"
-    mirna = "gene,TCGA-AA-0001-01A-01T-0981-13\nhsa-mir-21,5\n"
+    mirna = "gene,TCGA-AA-0001-01A-01T-0981-13,TCGA-AA-0001-11A-01T-0981-13\nhsa-mir-21,5,6\n"
     cohort = load(
         rna,
         mirna,
         samples=[
             "bcr_patient_barcode,gender\nTCGA-AA-0001,MALE\n",
-            "aliquot,batch\nTCGA-AA-0001-01A-01T-0981-13,x\n",
+            "aliquot,batch\nTCGA-AA-0001-01A-01T-0981-13,x\nTCGA-AA-0001-11A-01T-0981-13,y\n",
         ],
     )
     assert cohort.samples["group"].to_dict() == {
@@ -53,7 +53,7 @@ def test_barcodes_join_at_their_level_and_give_the_groups(load):
     }
     assert list(cohort.samples["sex"].fillna("")) == ["male", "male", ""]
     assert cohort.matrices[0].batch is None
-    assert list(cohort.matrices[1].batch) == ["x"]
+    assert list(cohort.matrices[1].batch) == ["x", "y"]
 
 
 @pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])

@@ -1,0 +1,29 @@
+"""Tells an expression file's format by its content."""
+
+from pathlib import Path
+from typing import Literal
+
+from graphdb.errors import InputError
+from loaders.cohorts import per_sample
+from loaders.tables.archives import holds_files
+from loaders.tables.text import opening
+
+Format = Literal["folder", "h5ad", "series", "one_sample", "matrix"]
+# Text (version 3), binary (version 4) and Command Console files.
+_CEL = (b"[CEL]", b"\x40\x00\x00\x00\x04\x00\x00\x00", b"\x3b\x01\x00\x00\x00")
+
+
+def format_of(path: Path) -> Format:
+    if holds_files(path):
+        return "folder"
+    start = opening(path)
+    if start.startswith(_CEL):
+        raise InputError(
+            f"{path.name} is a raw Affymetrix CEL file. Use the series matrix of its GEO series, "
+            "or run RMA first (in R, oligo::rma) and give the matrix that results."
+        )
+    if start.startswith(b"\x89HDF"):
+        return "h5ad"
+    if start.lstrip(b'"').startswith((b"!Series_", b"!Sample_")):
+        return "series"
+    return "one_sample" if per_sample.layout_of(path) else "matrix"

@@ -1,0 +1,96 @@
+"""The services that give a source of evidence in a file or two."""
+
+import re
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Callable
+
+from graphdb.errors import InputError
+from loaders.downloads.download import Download
+from loaders.downloads.web import NotThereError, Web
+from loaders.tables.archives import files_in
+from loaders.tables.text import opening
+
+# KEGG allows three calls a second.
+KEGG_PAUSE_SECONDS = 0.35
+
+
+def string(web: Web, version: str, *, detailed: bool) -> Download:
+    def part(kind: str) -> str:
+        return f"{web.at['string']}/{kind}.v{version}/9606.{kind}.v{version}.txt.gz"
+
+    kinds = {"proteins": "protein.info", "file": "protein.links" + ".detailed" * detailed}
+    files = {
+        key: web.file(part(kind), part(kind).rpartition("/")[2]) for key, kind in kinds.items()
+    }
+    return Download(version, dict(files))
+
+
+def _one_file(service: str, name: str) -> Callable[[Web], Download]:
+    def download(web: Web) -> Download:
+        file = web.file(web.at[service], name)
+        return Download(web.modified(name), {"file": file})
+
+    return download
+
+
+def _mirbase(web: Web) -> Download:
+    file = web.file(web.at["mirbase"], "hsa.gff3")
+    release = re.search(rb"miRBase v(\d+(\.\d+)?)", opening(file))
+    return Download(release[1].decode() if release else web.modified(file.name), {"file": file})
+
+
+def _wikipathways(web: Web) -> Download:
+    listing = f"{web.at['wikipathways']}/"
+    dates = re.findall(r"wikipathways-(\d{8})-gmt-Homo_sapiens\.gmt", web.text(listing))
+    if not dates:
+        raise NotThereError(f"{listing} lists no GMT file for human. Try again later.")
+    name = f"wikipathways-{max(dates)}-gmt-Homo_sapiens.gmt"
+    return Download(max(dates), {"file": web.file(listing + name, name)})
+
+
+def _intogen(web: Web) -> Download:
+    archive, table = web.file(web.at["intogen"], "drivers.zip"), "Compendium_Cancer_Genes.tsv"
+    with files_in(archive) as files:
+        found = [file for file in files if file.name == table]
+        if files == [archive]:
+            return Download(web.modified(archive.name), {"file": archive})
+        if found:
+            shutil.copyfile(found[0], web.folder / table)
+    archive.unlink()
+    if not found:
+        raise InputError(f"IntOGen's download no longer holds {table}. Get it and load it.")
+    release = re.search(r"\d{4}-\d\d-\d\d", found[0].parent.name)
+    return Download(release[0] if release else "", {"file": web.folder / table})
+
+
+def _kegg(web: Web) -> Download:
+    def pairs(call: str, pattern: str) -> list[tuple[str, str]]:
+        time.sleep(KEGG_PAUSE_SECONDS)
+        url = f"{web.at['kegg']}/{call}"
+        if not (found := re.findall(pattern, web.text(url), re.MULTILINE)):
+            raise NotThereError(f"{url} does not answer with pathways. Try again later.")
+        return found
+
+    members = defaultdict(list)
+    for pathway, gene in pairs("link/hsa/pathway", r"^(?:path:)?(hsa\d+)\thsa:(\d+)"):
+        members[pathway].append(gene)
+    lines = [
+        "\t".join([pathway, name.removesuffix(" - Homo sapiens (human)"), *members[pathway]])
+        for pathway, name in pairs("list/pathway/hsa", r"^(?:path:)?(hsa\d+)\t([^\t\r\n]+)")
+    ]
+    file = web.folder / "kegg.gmt"
+    file.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return Download("", {"file": file})
+
+
+SERVICES = {
+    "hgnc": _one_file("hgnc", "hgnc_complete_set.txt"),
+    "reactome": _one_file("reactome", "ReactomePathways.gmt.zip"),
+    "cancermine": _one_file("cancermine", "cancermine_collated.tsv"),
+    "mirbase": _mirbase,
+    "wikipathways": _wikipathways,
+    "intogen": _intogen,
+    "kegg": _kegg,
+}
