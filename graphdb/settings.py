@@ -16,7 +16,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from graphdb.errors import InputError, suggestion
-from graphdb.files import checksum, fingerprint
+from graphdb.files import MAX_FILE_BYTES, checksum, files_under, fingerprint
 
 Item = TypeVar("Item")
 
@@ -28,6 +28,8 @@ def _locate(path: Path, info: ValidationInfo) -> Path:
         hint = suggestion(located.name, beside) if beside else ""
         remedy = hint if hint.startswith("Did") else "Paths are relative to the study file."
         raise ValueError(f"there is no file {located}. {remedy}")
+    if located.stat().st_size > MAX_FILE_BYTES:
+        raise ValueError(f"{located.name} is over the limit of {MAX_FILE_BYTES // 10**9} GB.")
     return located
 
 
@@ -78,8 +80,7 @@ def _by_content(value: Any) -> Any:
     def content(path: Path) -> object:
         if not path.is_dir():
             return checksum(path)
-        files = sorted(file for file in path.rglob("*") if file.is_file())
-        return [(file.name, checksum(file)) for file in files]
+        return [(file.relative_to(path).as_posix(), checksum(file)) for file in files_under(path)]
 
     return _map_paths(value, content)
 

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from filelock import FileLock
 
 from graphdb.errors import InputError, suggestion
-from graphdb.files import checksum, fingerprint, flush, write_json
+from graphdb.files import MANIFEST, checksum, fingerprint, flush, write_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -157,7 +157,7 @@ def name_from(file: Path) -> str:
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._manifest = path / "workspace.json"
+        self._manifest = path / MANIFEST
         self._tables = path / "tables"
         self._id_if_new = uuid.uuid4().hex
         self._last: tuple[bytes, Snapshot] | None = None

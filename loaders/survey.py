@@ -48,11 +48,8 @@ class Survey:
 def survey(folder: Path) -> Survey:
     found = Survey()
     with files_in(folder) as files:
-        workspaces = [file.parent for file in files if file.name == "workspace.json"]
         for file in files:
-            if _NOT_DATA.fullmatch(file.name) or any(
-                w in file.parents for w in workspaces if w != folder
-            ):
+            if _NOT_DATA.fullmatch(file.name):
                 continue
             try:
                 found.by_kind.setdefault(kind_of(file), []).append(file)

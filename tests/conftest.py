@@ -6,8 +6,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from markergraph import Workspace
-from markergraph.demo import write_study
+from markergraph.demo import simulate, write_study
 from tests.server.launch import PASSWORD, Neo4jServer
+from tests.server.published import Published
+from tests.server.services import Services
 
 settings.register_profile(
     "quick",
@@ -21,6 +23,9 @@ settings.load_profile("quick")
 # A developer's own server and password must never be touched by a test.
 for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "MARKERGRAPH_PASSWORD"):
     os.environ.pop(name, None)
+# Nor may a test reach a real service: without the ``services`` fixture, this stops any download.
+os.environ["MARKERGRAPH_ADDRESSES"] = "the services fixture is needed"
+os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
 
 
 def pytest_addoption(parser):
@@ -94,6 +99,26 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture(scope="session")
+def published(tmp_path_factory):
+    return Published(simulate(tmp_path_factory.mktemp("published") / "inputs").parent)
+
+
+@pytest.fixture
+def services(published, tmp_path, monkeypatch):
+    """Every download goes to a server of the test's own, and into an empty cache."""
+    with Services() as server:
+        server.files, server.gdc_cases = dict(published.files), published.gdc_cases
+        server.gdc_files = list(published.gdc_files)
+        monkeypatch.delenv("MARKERGRAPH_ADDRESSES")
+        (tmp_path / "addresses.toml").write_text(server.table())
+        monkeypatch.setenv("MARKERGRAPH_ADDRESSES", str(tmp_path / "addresses.toml"))
+        monkeypatch.setenv("MARKERGRAPH_CACHE", str(tmp_path / "downloads"))
+        monkeypatch.setattr("loaders.downloads.web.FIRST_WAIT_SECONDS", 0)
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

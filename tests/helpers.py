@@ -8,7 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from graphdb.cohorts import read_cohort
 from graphdb.report import describe
+from graphdb.resolution import resolve
+from graphdb.store import Store
 
 REFERENCE = Path(__file__).parent / "reference"
 # Facts about a few real genes, in HGNC's layout, chosen for the trouble that their names give.
@@ -47,6 +50,16 @@ def command(*arguments, **options):
     """Run the command line in a process of its own."""
     line = [sys.executable, "-m", "markergraph", *map(str, arguments)]
     return subprocess.run(line, capture_output=True, text=True, check=False, **options)
+
+
+def stored_cohort(workspace, name):
+    store = Store(workspace.path)
+    return read_cohort(store.snapshot().get("cohort", name), resolve(store, store.snapshot()))
+
+
+def values_of(matrix):
+    """By symbol, with a miRNA's arm after it, and by sample."""
+    return pd.DataFrame(matrix.values, matrix.rows["symbol"] + matrix.rows["arm"], matrix.samples)
 
 
 def metric(metrics, model, name, evaluation="cv"):

@@ -153,4 +153,4 @@ def _ages(table: RoleTable, report: Report) -> pd.Series:
     report.list("noted", "ages read as missing", table["age"][~readable])
     numeric = replace(table, cells=table.cells[readable])
     ages = pd.Series(numeric.numbers(table.roles["age"]), numeric.cells.index)
-    return ages / 365.25 if ages.median() > OLDEST_AGE else ages
+    return ages / 365.25 if 2 * (ages > OLDEST_AGE).sum() > ages.count() else ages

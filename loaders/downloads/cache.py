@@ -13,7 +13,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from graphdb import progress
-from graphdb.files import checksum, fingerprint, write_json
+from graphdb.files import checksum, files_under, fingerprint, write_json
 from loaders.downloads import catalogue
 from loaders.specs import CohortSpec, SourceSpec
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Spec = TypeVar("Spec", bound=SourceSpec | CohortSpec)
 Record = dict[str, Any]
+RECORD = "record.json"
 SHOWN = ("name", "version", "terms", "downloaded", "digest")
 
 
@@ -34,7 +35,7 @@ def held(spec: SourceSpec | CohortSpec) -> Record | None:
     """The record of the download that ``spec`` asks for, if all its files are here."""
     folder = _folder(spec)
     try:
-        record: Record = json.loads((folder / "record.json").read_bytes())
+        record: Record = json.loads((folder / RECORD).read_bytes())
         whole = all((folder / name).stat().st_size == n for name, n in record["sizes"].items())
     except (FileNotFoundError, ValueError, KeyError):
         return None
@@ -65,27 +66,21 @@ def fetch(spec: SourceSpec | CohortSpec, *, refresh: bool = False) -> Record:
         with closing(Web(unfinished)) as web:
             download = _service(spec, source.service)(web)
         now = datetime.now(UTC).isoformat()
-        files = sorted(
-            file for file in unfinished.rglob("*") if file.is_file() and file.name[0] != "."
-        )
+        files = [file for file in files_under(unfinished) if file.name != RECORD]
         record = {
             "name": name,
             "version": download.version or f"as of {now[:10]}",
             "terms": source.terms,
             "downloaded": now,
-            "digest": fingerprint([checksum(f) for f in files if f.name != "record.json"]),
-            "sizes": {
-                f.relative_to(unfinished).as_posix(): f.stat().st_size
-                for f in files
-                if f.name != "record.json"
-            },
+            "digest": fingerprint(list(map(checksum, files))),
+            "sizes": {f.relative_to(unfinished).as_posix(): f.stat().st_size for f in files},
             "keys": {
                 key: [path.name for path in paths] if isinstance(paths, list) else paths.name
                 for key, paths in download.files.items()
             },
             "units": download.units,
         }
-        write_json(unfinished / "record.json", record)
+        write_json(unfinished / RECORD, record)
         shutil.rmtree(folder, ignore_errors=True)
         unfinished.rename(folder)
         progress.say(f"{name} ({record['version']}) is in {folder}.")

@@ -11,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from graphdb.errors import InputError
+from graphdb.files import files_under
 from loaders.tables import limits
 from loaders.tables.text import WORKBOOKS, readable, zipped_tables
 
@@ -29,25 +30,16 @@ def holds_files(path: Path) -> bool:
 
 @contextmanager
 def files_in(path: Path) -> Iterator[list[Path]]:
-    """At any depth, without hidden ones; a plain file stands for itself."""
+    """A plain file stands for itself."""
     if path.is_dir():
-        yield _listed(path)
+        yield files_under(path)
     elif not holds_files(path):
         yield [path]
     else:
         with tempfile.TemporaryDirectory() as scratch:
             with readable(path):
                 _unpack(path, Path(scratch))
-            yield _listed(Path(scratch))
-
-
-def _listed(folder: Path) -> list[Path]:
-    return sorted(
-        file
-        for file in folder.rglob("*")
-        if file.is_file()
-        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-    )
+            yield files_under(Path(scratch))
 
 
 def _unpack(path: Path, folder: Path) -> None:

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import IO
 
 from graphdb.errors import InputError
+from graphdb.files import MAX_FILE_BYTES
 
 GIGABYTE = 10**9
-MAX_BYTES = 16 * GIGABYTE
+MAX_BYTES = MAX_FILE_BYTES
 MAX_WORKBOOK_BYTES = GIGABYTE
 MAX_ARCHIVE_BYTES = 100 * GIGABYTE
 MAX_MEMBERS = 100_000

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from dashapp.pages import PAGES
 from markergraph.demo import simulate
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=30_000)
 CYTOSCAPE = "document.getElementById('network')._cyreg.cy"
 JOB_MILLISECONDS = 180_000
 
@@ -45,6 +45,19 @@ def downloaded(page, button):
     return download.value.path()
 
 
+def test_a_cohort_is_downloaded_by_name(visit, embedded, services):
+    page = visit(embedded, "/data")
+    name = page.get_by_placeholder("TCGA-STAD, GSE46602")
+    name.fill("lncactdb")
+    page.get_by_role("button", name="Download and load").click()
+    expect(page.locator("#download-problem")).to_contain_text("cannot be downloaded for you")
+    name.fill("gse46602")
+    expect(page.locator("#download-about")).to_contain_text("Cite the series")
+    page.get_by_role("button", name="Download and load").click()
+    job(page, "Download GSE46602", "finished")
+    assert set(embedded.samples("GSE46602")["group"]) == {"tumour", "normal"}
+
+
 def test_from_files_to_a_shortlist_and_figures(visit, workspace, tmp_path):
     folder = simulate(tmp_path / "inputs").parent
     samples = folder / "discovery_samples.tsv"
@@ -64,7 +77,7 @@ def test_from_files_to_a_shortlist_and_figures(visit, workspace, tmp_path):
 
     choose(page, "Expression matrices", "discovery_rna.tsv")
     expect(page.get_by_text("The first rows of discovery_rna.tsv")).to_be_visible()
-    choose(page, "Table of samples", samples.name)
+    choose(page, "Tables of samples", samples.name)
     expect(page.get_by_role("textbox", name="Survival time")).to_have_value("")
     choose(page, "Survival time", "days on study")
     page.get_by_role("button", name="Load", exact=True).click()

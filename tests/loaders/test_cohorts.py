@@ -2,12 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphdb.cohorts import read_cohort
-from graphdb.resolution import resolve
-from graphdb.store import Store
 from loaders.cohorts import terms, units
 from markergraph import InputError
-from tests.helpers import IDENTIFIERS, account
+from tests.helpers import IDENTIFIERS, account, stored_cohort
 
 MATRIX = "gene,a,b,c\nTP53,1,2,3\nBCL2,4,5,6\n"
 
@@ -22,8 +19,7 @@ def load(embedded, write):
             for i, text in enumerate(tables)
         ]
         embedded.load("cohort", *files, name="c", samples=paths, **settings)
-        store = Store(embedded.path)
-        return read_cohort(store.snapshot().get("cohort", "c"), resolve(store, store.snapshot()))
+        return stored_cohort(embedded, "c")
 
     return load_cohort
 

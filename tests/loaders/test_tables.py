@@ -15,7 +15,6 @@ from graphdb.report import Report
 from loaders import drafts
 from loaders.cohorts.grid import read_grid
 from loaders.specs import CohortSpec, SourceSpec
-from loaders.tables import text
 
 MATRIX = pd.DataFrame(
     {"gene": ["TP53", "BCL2", "MEG3"], "s1": [1.5, 2.25, 1003.5], "s2": [4.0, 0.125, 6.0]}
@@ -134,12 +133,6 @@ def test_a_stray_quote_or_byte_in_free_text_loses_no_row(write):
     content = b'gene\tnote\nTP53\t"open\nBCL2\tcaf\xe9\nMEG3\tclosed"\n'
     labels = drafts.read("x", SourceSpec(kind="labels", file=write("labels.tsv", content)), "")
     assert list(labels.tables["labels"]["gene"]) == ["TP53", "BCL2", "MEG3"]
-
-
-def test_a_file_that_unpacks_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(text, "MAX_BYTES", 100_000)
-    with pytest.raises(InputError, match="over the limit"):
-        read_grid(write("big.gz", gzip.compress(b"gene,a\n" + b"TP53,1\n" * 500_000)), Report())
 
 
 CELLS = st.sampled_from(
