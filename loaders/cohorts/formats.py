@@ -1,5 +1,6 @@
 """Tells an expression file's format by its content."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,7 @@ from loaders.tables.text import opening
 Format = Literal["folder", "h5ad", "series", "one_sample", "matrix"]
 # Text (version 3), binary (version 4) and Command Console files.
 _CEL = (b"[CEL]", b"\x40\x00\x00\x00\x04\x00\x00\x00", b"\x3b\x01\x00\x00\x00")
+_SERIES = re.compile(rb'^[" ]*!(Series|Sample)_', re.MULTILINE | re.IGNORECASE)
 
 
 def format_of(path: Path) -> Format:
@@ -24,6 +26,6 @@ def format_of(path: Path) -> Format:
         )
     if start.startswith(b"\x89HDF"):
         return "h5ad"
-    if start.lstrip(b'"').startswith((b"!Series_", b"!Sample_")):
+    if _SERIES.search(start):
         return "series"
     return "one_sample" if per_sample.layout_of(path) else "matrix"

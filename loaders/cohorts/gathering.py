@@ -15,9 +15,8 @@ from loaders.cohorts.h5ad import read_h5ad
 from loaders.cohorts.matrix import Assay
 from loaders.cohorts.survival import endpoint_columns
 from loaders.specs import CohortSpec, Units
-from loaders.tables.archives import files_in, holds_files
+from loaders.tables.archives import files_in
 from loaders.tables.roles import RoleTable, plain
-from loaders.tables.text import opening
 
 # Scores that scripts leave beside the genes, which are computed from the outcome.
 _DERIVED = ("riskscore", "risk", "score")
@@ -62,13 +61,14 @@ class Gatherer:
             self.tables.append(clinical.table_of(cells, path, self.spec))
 
     def _add_samples(self, path: Path) -> None:
-        if holds_files(path):
+        found = format_of(path)
+        if found == "folder":
             with files_in(path) as files:
                 for file in gdc.clinical_files(files, path.name):
                     self.tables.append(clinical.open_table(file, self.spec))
-        elif opening(path).startswith(b"\x89HDF"):
+        elif found == "h5ad":
             self._add_table(read_h5ad(path, Report())[1], path)
-        elif opening(path).lstrip(b'"').startswith(b"!Series_"):
+        elif found == "series":
             self._add_table(series.read_series(path).samples, path)
         elif gdc.is_index(path) and any(
             format_of(one) in ("folder", "one_sample") for one in self.spec.expression

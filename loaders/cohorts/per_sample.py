@@ -60,18 +60,22 @@ def layout_of(path: Path) -> Layout | None:
                 found = {r: headers.index(h) for r, h in (needed | _ALSO).items() if h in headers}
                 return Layout(title, rna, rank, row, found)
     rows = [row for row in sheet.head[first:] if any(row)]
-    widths = {sum(map(bool, row)) for row in rows}
-    by_star = widths == {4} and rows[0][0] == "N_unmapped"
-    if not by_star and (
-        widths != {2}
-        or not all(_ENSEMBL_OR_SYMBOL.fullmatch(r[0]) and cells.is_number(r[1]) for r in rows)
-    ):
+    width = max(sum(map(bool, row)) for row in rows)
+    by_star = width == 4 and rows[0][0] == "N_unmapped"
+    if not by_star and (width != 2 or not all(map(_is_gene_and_value, rows))):
         return None
     rna = "miRNA" if share(pd.Series([row[0] for row in rows]), mirna.looks_like) > 0.8 else "RNA"
     kinds = {"fpkm-uq": ("FPKM-UQ", 3), "fpkm": ("FPKM", 2), "": ("HTSeq counts", 1)}
     title, rank = next(kind for word, kind in kinds.items() if word in path.name.lower())
     title = "STAR gene counts" if by_star else title
     return Layout(title, rna, rank, None, {"feature": 0, "value": 1})
+
+
+def _is_gene_and_value(row: list[str]) -> bool:
+    gene, value, *_ = [*row, ""]
+    return bool(_ENSEMBL_OR_SYMBOL.fullmatch(gene)) and (
+        cells.is_number(value) or cells.is_missing(value)
+    )
 
 
 def own_name(path: Path) -> str:
@@ -149,7 +153,10 @@ def _rows(path: Path, layout: Layout, *, annotated: bool = False) -> pd.DataFram
     wanted = {at: role for role, at in layout.columns.items() if annotated or role not in _ALSO}
     start = sheet.first_full_row() if layout.header is None else layout.header + 1
     rows = sheet.picked(start, list(wanted)).rename(columns=wanted)
-    rows = rows[(rows != "").any(axis=1) & ~rows.iloc[:, 0].str.startswith("#")]
+    for role in rows.columns.drop("value"):
+        rows[role] = list(map(cells.normal_form, rows[role]))
+    first = rows.iloc[:, 0].to_numpy("U1")
+    rows = rows[(first != "#") & ((first != "") | (rows["value"] != ""))]
     try:
         return rows.assign(value=rows["value"].astype(np.int64))
     except (ValueError, OverflowError):

@@ -11,7 +11,7 @@ from loaders.records import Records, require_rows
 from loaders.tables.text import open_text, opening
 
 # In GFF3, an ID may have a suffix; the Alias is the accession.
-_NAMED = re.compile(r"\b(MI(?:MAT)?\d{7})(?:;Name=|\"?[\t,;]\"?)((?:hsa-[\w.*-]+;?)+)")
+_NAMED = re.compile(r"\b(MI(?:MAT)?\d{7})(?:;Name=|[\s\",;]+)((?:hsa-[\w.*-]+;?)+)")
 _ANY_SPECIES = re.compile(rb"\bMI\d{7}\W+(Name=)?[a-z]{3}-")
 
 

@@ -57,7 +57,10 @@ def decimal_mark(texts: list[str], *, separator: str) -> str | None:
     mark = "," if any("," in text for text in marked) else "."
     # A point is a decimal point wherever commas are not the rule. And if every number has three
     # digits after its mark, they are fixed decimals: whole numbers would vary in length.
-    if not marked or (mark == "." and separator != ";") or len(marked) == len(numbers) > 20:
+    # But three digits after every point, beside whole numbers, may well be thousands.
+    whole = any(text.strip("+-0") and text.lstrip("+-").isdigit() for text in numbers)
+    usual = mark == "." and separator != ";" and not (whole and len(marked) > 3)
+    if not marked or usual or len(marked) == len(numbers) > 20:
         return mark
     return None
 

@@ -231,3 +231,13 @@ def test_h5ad_gives_its_counts_and_its_samples(load, tmp_path, layout):
     path.write_bytes(path.read_bytes()[:2000])
     with pytest.raises(InputError, match="not an h5ad file that can be read"):
         load(path)
+
+
+def test_points_that_may_mark_thousands_are_asked_about(load, write):
+    counts = "".join(
+        f"G{n} \t{value}\n" for n, value in enumerate(["17", "1.017", "2.000", "13.250", "4.001"])
+    )
+    with pytest.raises(InputError, match="decimal mark or a thousands separator"):
+        load(write("a.counts", counts))
+    cohort, _ = load(write("a.counts", counts + "G9\t1.000.000\n"))
+    assert values_of(cohort.matrices[0])["a"]["G1"] == 1017
