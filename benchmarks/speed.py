@@ -1,13 +1,14 @@
-"""Each method beside the tool that it replaces, on simulated data, one core each.
+"""Each method beside the tool that it replaces, on one core.
 
-    python benchmarks/speed.py [WORK...]
+    python benchmarks/speed.py [WORK...] [--study STUDY.toml]
 
-Needs R with edgeR, limma, sva and survival. Only the work is timed: not imports or reading files.
+Needs Linux, and R with edgeR, limma, sva, survival and data.table. On simulated data only the work
+is timed; with a study, whole processes are too.
 """
 
+import argparse
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -15,15 +16,18 @@ from pathlib import Path
 
 import gseapy
 import numpy as np
+import pyg
 import torch
+import workflows
 from lightgbm import LGBMClassifier
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.ensemble import RandomForestClassifier, StackingClassifier
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from threadpoolctl import threadpool_limits
-from torch_geometric.nn import RGCNConv
 
 from markergraph import HybridClassifier
 from ml.models import rgcn
+from ml.models.gcfs import WEIGHTS, gcfs
 from ml.models.node_task import Nodes, Schedule, Training
 from ml.stats import cox, linear, normalise, roc
 from ml.stats.combat import batch_effects
@@ -101,8 +105,8 @@ def cox_screen(rng, genes=20_000, n=400):
     )
 
 
-def graph_network(rng, n, n_edges, epochs):
-    """One fit on a lncRNA-miRNA-mRNA network. Dropout is random, so the AUCs are compared."""
+def graph_network(rng, n, n_edges, epochs, folds):
+    """A lncRNA-miRNA-mRNA network. Dropout is random, so the held-out AUCs are compared."""
     classes = np.arange(n) * 3 // n
     pairs = [
         np.array([rng.choice(np.flatnonzero(classes == c), n_edges // 4) for c in ends])
@@ -112,62 +116,77 @@ def graph_network(rng, n, n_edges, epochs):
     nodes = Nodes(
         rng.normal(size=(n, 10)), np.ones(n, bool), classes, np.zeros((n, 1)), relations, ()
     )
-    training, schedule = (
-        Training(np.arange(n), nodes.features[:, 0] > 0, 0),
-        Schedule(epochs=epochs),
-    )
-    edges = torch.from_numpy(np.hstack(relations))
-    types = torch.from_numpy(np.repeat(np.arange(4), n_edges // 4))
+    labels, tests = nodes.features[:, 0] > 0, [np.arange(n) % 5 == fold for fold in range(folds)]
 
-    def theirs():
-        layers = torch.nn.ModuleList(
-            RGCNConv(*pair, 4) for pair in ((11, 100), (100, 100), (100, 2))
-        )
-        optimiser, inputs = (
-            torch.optim.Adam(layers.parameters(), 0.01),
-            torch.from_numpy(nodes.inputs),
-        )
+    def mean_auc(score):
+        return np.mean([roc.auc(labels[t], score(np.flatnonzero(~t))[t]) for t in tests])
 
-        def logits(learning):
-            values = inputs
-            for layer in layers[:-1]:
-                values = torch.nn.functional.dropout(
-                    layer(values, edges, types).relu(), 0.6, learning
-                )
-            return layers[-1](values, edges, types)
+    def ours(taught):
+        return rgcn.score(
+            nodes, Training(taught, labels[taught], 0), Schedule(epochs=epochs)
+        ).scores
 
-        for _ in range(epochs):
-            optimiser.zero_grad()
-            torch.nn.functional.cross_entropy(
-                logits(True), torch.from_numpy(training.labels).long()
-            ).backward()
-            optimiser.step()
-        return roc.auc(training.labels, np.diff(logits(False).detach().numpy())[:, 0])
+    def theirs(taught):
+        return pyg.log_odds(nodes.inputs, relations, labels, taught, epochs)
 
-    ours = timed(lambda: roc.auc(training.labels, rgcn.score(nodes, training, schedule).scores))
     return (
-        f"RGCN, {n:,} nodes, {n_edges:,} edges, {epochs} epochs",
+        f"RGCN, {n:,} nodes, {n_edges:,} edges, {folds} by {epochs} epochs",
         "PyG's RGCNConv",
-        ours,
-        timed(theirs, warm=n < 1000),
+        timed(lambda: mean_auc(ours)),
+        timed(lambda: mean_auc(theirs), warm=n < 1000),
         0.03,
     )
 
 
+def selection(rng, genes=15_000, n=180, n_edges=250_000, permutations=1000):
+    """The permutations differ, so the scores are compared."""
+    case = np.arange(n) % 2 == 0
+    values = rng.normal(size=(genes, n)) + np.outer(rng.normal(0, 0.3, genes), case)
+    edges = sparse.csr_array(
+        (np.ones(n_edges), rng.integers(genes, size=(2, n_edges))), (genes,) * 2
+    )
+    edges = sparse.csr_array(sparse.triu(edges + edges.T, 1) > 0)
+    edges = (edges + edges.T).astype(float)
+
+    def theirs():
+        degree = edges.sum(axis=1)
+        halves = sparse.diags_array((degree + 1) ** -0.5)
+        smoothing = halves @ (edges + sparse.eye_array(genes)) @ halves
+        smoothed = stats.zscore(smoothing @ stats.zscore(values, axis=1), axis=1)
+
+        def terms(labels):
+            t = stats.ttest_ind(values[:, labels], values[:, ~labels], axis=1).statistic
+            return np.abs([t, smoothed @ (labels - labels.mean()), np.log1p(degree)])
+
+        scales = np.array(WEIGHTS) / terms(case).max(axis=1)
+        score, exceedances = scales @ terms(case), 0
+        for _ in range(permutations):
+            exceedances += scales @ terms(rng.permutation(case)) >= score
+        return score
+
+    ours = timed(
+        lambda: gcfs(values, case, np.zeros(n), edges, permutations=permutations, rng=rng).score
+    )
+    what = f"GCFS, {genes:,} by {n}, {permutations:,} permutations"
+    return what, "a loop, graph terms cached", ours, timed(theirs, warm=False), 1e-9
+
+
 def hybrid(rng, n=150, genes=15):
-    y = np.arange(2 * n) % 2 == 0
-    x = rng.normal(size=(2 * n, genes)) + 0.5 * y[:, None]
+    y = np.arange(n) % 2 == 0
+    x = rng.normal(size=(n, genes)) + 0.5 * y[:, None]
     learners = [
         ("rf", RandomForestClassifier(500)),
         ("gbm", LGBMClassifier(verbosity=-1, n_jobs=1)),
     ]
+    folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
+    HybridClassifier().fit(x, y)
     ours, theirs = (
         timed(
-            lambda model=model: roc.auc(y[n:], model.fit(x[:n], y[:n]).predict_proba(x[n:])[:, 1])
+            lambda m=model: cross_val_score(m, x, y, cv=folds, scoring="roc_auc").mean(), warm=False
         )
         for model in (HybridClassifier(), StackingClassifier(learners))
     )
-    return f"Hybrid classifier, {n} by {genes}", "StackingClassifier", ours, theirs, 0.03
+    return f"Hybrid, {n} by {genes}, 10 by 10 folds", "StackingClassifier", ours, theirs, 0.03
 
 
 def over_representation(rng, genes=20_000, n_sets=7000):
@@ -209,23 +228,36 @@ WORK = {
     "limma": limma,
     "combat": combat,
     "cox": cox_screen,
-    "rgcn-large": partial(graph_network, n=20_000, n_edges=2_000_000, epochs=20),
-    "rgcn-small": partial(graph_network, n=500, n_edges=1200, epochs=100),
+    "rgcn-large": partial(graph_network, n=20_000, n_edges=2_000_000, epochs=20, folds=1),
+    "rgcn-small": partial(graph_network, n=500, n_edges=1200, epochs=100, folds=5),
+    "gcfs": selection,
     "hybrid": hybrid,
     "enrichment": over_representation,
 }
 
+
+def comparisons(chosen, study):
+    for key in chosen or WORK:
+        if key != "study":
+            yield WORK[key](np.random.default_rng(0))
+    if study:
+        yield from workflows.comparisons(study)
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", nargs="*", help=f"of {', '.join(WORK)}, study; all if absent")
+    parser.add_argument("--study", type=Path, help="with an analysis rgcn on a cohort of counts")
+    asked = parser.parse_args()
+    # Both sides, and every process that they start, get the same single core.
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     torch.set_num_threads(1)
-    print(
-        "| Work | Peer | Peer, s | Ours, s | Ratio | Largest difference "
-        "|\n|---|---|---|---|---|---|"
-    )
-    for key in sys.argv[1:] or WORK:
-        with threadpool_limits(1):
-            what, peer, (own, found), (other, expected), tolerance = WORK[key](
-                np.random.default_rng(0)
-            )
-        gap = np.abs(found - expected).max()
-        print(f"| {what} | {peer} | {other:.3g} | {own:.3g} | {other / own:.1f} | {gap:.0e} |")
-        assert gap < tolerance, "the results disagree"
+    print("| Work | Peer | Peer, s | Ours, s | Ratio | Largest difference |")
+    print("|---|---|---|---|---|---|")
+    with threadpool_limits(1):
+        for what, peer, ours, theirs, tolerance in comparisons(asked.work, asked.study):
+            (own, found), (other, expected) = ours, theirs
+            gap = np.abs(found - expected).max()
+            cells = [what, peer, f"{other:.3g}", f"{own:.3g}", f"{other / own:.1f}", f"{gap:.0e}"]
+            print("|", " | ".join(cells), "|", flush=True)
+            assert gap < tolerance, "the results disagree"

@@ -170,7 +170,8 @@ def _from_folder(draft: _Draft, folder: Path, base: Path) -> None:
         except InputError as error:
             has = {"cohort"}
             draft.note(f"To be settled in the table below: {error}")
-        name = draft.add("cohorts", name_from(cohort.expression[0]), shown)
+        alone = len(found.cohorts) == 1 and len(cohort.expression) > 1
+        name = draft.add("cohorts", name_from(folder if alone else cohort.expression[0]), shown)
         if len(has) > len(best):
             draft.cohort, best = name, has
     draft.has |= best

@@ -18,6 +18,8 @@ def decide(values: NDArray[Any], given: Units | None, *, file: str, is_array: bo
     """The ``given`` units if the values can be in them; without any, what the values show."""
     inspected = values[:: max(values.size // INSPECTED_VALUES, 1)].ravel()
     inspected = inspected[np.isfinite(inspected)]
+    if not inspected.size:
+        raise InputError(f"{file} holds no numbers. It needs a row a gene, a column a sample.")
     seen = _apparent(inspected, n_rows=len(values), is_array=is_array)
     logged = seen not in ("counts", "linear")
     extent = f"its values run from {inspected.min():.3g} to {inspected.max():.3g}"
