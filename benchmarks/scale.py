@@ -102,6 +102,8 @@ if __name__ == "__main__":
         "Rebuild the graph": "sync",
         **({"The same on Neo4j": f"sync --take-over --neo4j {asked.neo4j}"} if asked.neo4j else {}),
         "Load the cohort": "load cohort counts.tsv --samples samples.tsv --name c",
+        "Load axes": "load cerna axes.tsv",
+        "Load labels": "load labels labels.tsv",
         **{f"`{name}`": f"run study.toml --only {name}" for name in ANALYSES},
         "`run`, up to date": "run study.toml",
         "`status`": "status",

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphdb.resolution import Resolution
@@ -90,10 +91,9 @@ def read_cohort(entry: Entry, resolution: Resolution) -> Cohort:
     assays = entry.table("assays")
     matrices = []
     for index, described in enumerate(entry.details["matrices"]):
-        table = entry.table(f"matrix_{index}")
-        values, scale = on_working_scale(table.to_numpy(), described["units"])
+        values, names = _read_values(entry, index)
+        values, scale = on_working_scale(values, described["units"])
         own = rows[rows["matrix"] == index].drop(columns="matrix").reset_index(drop=True)
-        values = np.array(values, order="C")
         if scale == "counts":
             values, own = _summed(values, own)
         batch = assays[assays["matrix"] == index].set_index("sample")["batch"]
@@ -103,7 +103,7 @@ def read_cohort(entry: Entry, resolution: Resolution) -> Cohort:
                 scale=scale,
                 values=values,
                 rows=own,
-                samples=table.columns.rename("sample"),
+                samples=names,
                 batch=batch if batch.nunique() > 1 else None,
                 units=described["units"],
             )
@@ -115,6 +115,13 @@ def read_cohort(entry: Entry, resolution: Resolution) -> Cohort:
         else samples[[]]
     )
     return Cohort(entry.name, samples, written, tuple(matrices))
+
+
+def _read_values(entry: Entry, index: int) -> tuple[NDArray[Any], pd.Index]:
+    table = entry.table(f"matrix_{index}")
+    # Arrow would keep the file's own copy for reuse, which is as large again.
+    pa.default_memory_pool().release_unused()
+    return np.array(table.to_numpy(), order="C"), table.columns.rename("sample")
 
 
 def _best_matrix(rows: pd.DataFrame) -> pd.Series:
@@ -145,6 +152,8 @@ def on_working_scale(values: NDArray[Any], units: str) -> tuple[NDArray[Any], Sc
 
 def _summed(counts: NDArray[Any], rows: pd.DataFrame) -> tuple[NDArray[Any], pd.DataFrame]:
     repeated = rows["gene"].notna() & rows.duplicated(["gene", "arm"], keep=False)
+    if not repeated.any():
+        return counts, rows
     keep, features = (~repeated).to_numpy(), rows["feature"].to_numpy(object, copy=True)
     positions = np.flatnonzero(repeated)
     for found in rows[repeated].groupby(["gene", "arm"]).indices.values():

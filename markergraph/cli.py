@@ -1,5 +1,6 @@
 """The command line. Commands import what they need as they start, so that help comes at once."""
 
+import gc
 import shlex
 import sys
 import tomllib
@@ -388,6 +389,8 @@ def main() -> None:
     from dashapp.jobs.child import job_listener
     from markergraph.terminal import Bars, printable
 
+    # Imports and catalogues make millions of lasting objects, which need no checking so often.
+    gc.set_threshold(200_000)
     try:
         with progress.listening(job_listener() or Bars()):
             app(prog_name="markergraph")

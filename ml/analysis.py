@@ -57,9 +57,13 @@ class Context:
     snapshot: Snapshot
     resolution: Resolution
     repeated: bool = False
+    # An analysis and those behind it share one copy of each cohort.
+    cohorts: dict[str, Cohort] = field(default_factory=dict)
 
     def cohort(self, name: str) -> Cohort:
-        return read_cohort(self.snapshot.get("cohort", name), self.resolution)
+        if name not in self.cohorts:
+            self.cohorts[name] = read_cohort(self.snapshot.get("cohort", name), self.resolution)
+        return self.cohorts[name]
 
     def pool(self, names: Sequence[str], *, exempt: Sequence[str] = ()) -> Pool:
         return Pool([self.cohort(name) for name in names], exempt=exempt)

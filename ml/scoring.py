@@ -54,9 +54,14 @@ def reference(pool: Pool, cohort: str, target: pd.DataFrame, samples: pd.Index) 
     for index, (name, matrix) in enumerate(pool.matrices):
         if name != cohort or not matrix.samples.isin(samples).any():
             continue
-        logs = (
-            replace(matrix, values=log2_cpm(matrix.values)) if matrix.scale == "counts" else matrix
-        )
+        genes = matrix.rows["gene"]
+        spaced = genes[:: len(genes) // (4 * ANCHORS) + 1]
+        wanted = (genes.isin(target.index) | genes.isin(spaced)).to_numpy()
+        logs = replace(matrix, values=matrix.values[wanted], rows=matrix.rows[wanted])
+        if matrix.scale == "counts":
+            logs = replace(
+                logs, values=log2_cpm(logs.values, matrix.values.sum(axis=0, dtype=float))
+            )
         logs = logs.select(samples).one_row_a_gene(pool_arms=True)
         values = pd.DataFrame(logs.values)
         rows = logs.rows.assign(mean=values.mean(axis=1), spread=values.std(axis=1)).query("used")

@@ -14,6 +14,7 @@ from loaders.tables import cells
 from loaders.tables.roles import plain, spellings
 from loaders.tables.sheet import Sheet
 
+CELLS_AT_ONCE = 8_000_000
 _NOTHING = sorted({form for text in cells.MISSING for form in (text, text.upper())} | {"NaN"})
 
 
@@ -75,7 +76,9 @@ def read_grid(path: Path, report: Report, *, not_values: frozenset[str] = frozen
         dtype=types,
         decimal=mark or ".",
         keep_default_na=False,
-        na_values=dict.fromkeys(numeric, _NOTHING),
+        na_values=_NOTHING,
+        chunksize=max(CELLS_AT_ONCE // len(names), 1),
+        low_memory=False,
     )
 
     labels = (
@@ -85,10 +88,11 @@ def read_grid(path: Path, report: Report, *, not_values: frozenset[str] = frozen
     )
     repeats_header = (labels.iloc[:, 0] == names[0]) & (table.iloc[:, -1] == names[-1])
     keep = ~(repeats_header | labels.iloc[:, 0].str.startswith(("#", "!"))).to_numpy()
-    values = _numbers(table.iloc[:, numeric] if keep.all() else table.iloc[keep, numeric], sheet)
+    table = table.iloc[:, numeric]
+    values = _numbers(table if keep.all() else table[keep], sheet)
     labels = labels[keep]
 
-    present = ~np.isnan(values) if values.dtype.kind == "f" else np.ones(values.shape, bool)
+    present = ~np.isnan(values) if values.dtype.kind == "f" else np.broadcast_to(True, values.shape)
     rows, columns = present.any(axis=1), present.any(axis=0)
     named = np.array([names[position] for position in numeric], dtype=object)
     if not rows.any():

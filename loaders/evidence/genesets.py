@@ -1,6 +1,7 @@
 """Gene sets in GMT: a line each, with a name, a description and the members."""
 
 import re
+from functools import cache
 
 import pandas as pd
 
@@ -17,14 +18,13 @@ _TERM = re.compile(r"GO:\d{7}|R-HSA-\d+|\bWP\d+\b|\bhsa\d{5}\b")
 def read(spec: SourceSpec, report: Report) -> Records:
     names: dict[str, str] = {}
     members: dict[str, dict[str, None]] = {}
-    empty, repeated = [], []
+    empty, repeated, gene_in = [], [], cache(_gene_in)
     with open_text(spec.file) as stream:
         for line in stream:
             if not line.strip() or line.startswith("#"):
                 continue
-            fields = [field.strip().strip('"') for field in line.split("\t")]
-            # Enrichr's libraries may follow each gene with a weight.
-            genes = [field.partition(",")[0] for field in fields[2:] if not is_missing(field)]
+            cells = line.split("\t")
+            fields, genes = list(map(_bare, cells[:2])), list(filter(None, map(gene_in, cells[2:])))
             if not genes:
                 empty.append(fields[0])
                 continue
@@ -47,6 +47,15 @@ def read(spec: SourceSpec, report: Report) -> Records:
     }
     sets = pd.DataFrame({"term": list(names), "name": list(names.values())})
     return Records({"sets": sets, "members": pd.DataFrame(pairs)})
+
+
+def _bare(cell: str) -> str:
+    return cell.strip().strip('"')
+
+
+def _gene_in(cell: str) -> str:
+    """Enrichr's libraries may follow each gene with a weight."""
+    return "" if is_missing(_bare(cell)) else _bare(cell).partition(",")[0]
 
 
 def _term_and_name(first: str, second: str) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from graphdb.errors import InputError
@@ -121,7 +122,8 @@ class Sheet:
         if header is None:
             return cells.set_axis([f"column {i + 1}" for i in range(width)], axis=1)
         self._refuse_overlong_rows(cells, len(names))
-        return cells.iloc[:, : len(names)].set_axis(names, axis=1)
+        cells = cells if width == len(names) else cells.iloc[:, : len(names)]
+        return cells.set_axis(names, axis=1, copy=False)
 
     def picked(self, start: int, positions: list[int]) -> pd.DataFrame:
         """Just these columns, as text: the quick way through hundreds of files."""
@@ -146,6 +148,8 @@ class Sheet:
                 skipinitialspace=True,
                 **options,
             )
+            if "chunksize" in options:
+                cells = pd.concat(map(_narrowed, cells))
         cells.index = pd.RangeIndex(start + 1, start + 1 + len(cells))
         return cells
 
@@ -169,6 +173,16 @@ class Sheet:
             f"{self.name}, line {line}: the row has more cells than the header. Put quotes around "
             "a value that holds the separator, or give the column a name."
         )
+
+
+def _narrowed(cells: pd.DataFrame) -> pd.DataFrame:
+    """Counts in four bytes each, which halves the memory that a matrix takes to read."""
+    whole = cells.select_dtypes(np.int64)
+    values = whole.to_numpy()
+    if not values.size or max(values.max(), -int(values.min())) >= 2**31:
+        return cells
+    narrow = pd.DataFrame(values.astype(np.int32), whole.index, whole.columns)
+    return pd.concat([cells.drop(columns=whole.columns), narrow], axis=1)[cells.columns]
 
 
 def _first_lines(path: Path) -> list[str]:
@@ -238,7 +252,7 @@ def _strip(text: str) -> str:
 
 def _swallowed_line(cells: pd.DataFrame, separator: str) -> int | None:
     """The line on which a stray quote began to take whole rows into one cell."""
-    for _, column in cells.select_dtypes(["category", "object"]).items():
+    for column in (cells[at] for at, dtype in cells.dtypes.items() if dtype.kind == "O"):
         for text in column.unique():
             if (
                 isinstance(text, str)

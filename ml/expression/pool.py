@@ -32,13 +32,17 @@ class _Assay:
     matrix: Matrix
 
     @cached_property
-    def logs(self) -> FloatArray:
-        values = self.matrix.values
-        return log2_cpm(values) if self.matrix.scale == "counts" else values
+    def _depths(self) -> FloatArray:
+        return np.asarray(self.matrix.values.sum(axis=0, dtype=float))
+
+    def logs(self, rows: np.ndarray | slice = slice(None)) -> FloatArray:
+        """Not kept: those of every row would take twice the room of the counts."""
+        values = self.matrix.values[rows]
+        return log2_cpm(values, self._depths) if self.matrix.scale == "counts" else values
 
     @cached_property
     def quantiles(self) -> Quantiles:
-        return Quantiles.of(self.logs)
+        return Quantiles.of(self.logs())
 
     @cached_property
     def genes_stand_alone(self) -> bool:
@@ -62,20 +66,20 @@ class _Assay:
             merging
             and len(rows)
             and matrix.scale != "as_is"
-            and len(self.logs) >= MIN_ROWS_FOR_QUANTILES
+            and len(matrix.values) >= MIN_ROWS_FOR_QUANTILES
         ):
             values = self.quantiles.normalised(fitted_on, rows)
         else:
-            values = self.logs[rows]
+            values = self.logs(rows)
         scale = "log2" if matrix.scale == "counts" else matrix.scale
         prepared = replace(matrix, scale=scale, values=values, rows=matrix.rows.iloc[rows])
         prepared = prepared.one_row_a_gene(fitted_on, pool_arms=True)
-        return _imputed(prepared, fitted_on)
+        return prepared if matrix.scale == "counts" else _imputed(prepared, fitted_on)
 
     def _measured(self, rows: np.ndarray, fitted_on: BoolArray) -> BoolArray:
         if self.matrix.scale != "counts":
             return np.asarray(
-                np.isnan(self.logs[rows]) @ (fitted_on / fitted_on.sum()) <= MOST_MISSING
+                np.isnan(self.logs(rows)) @ (fitted_on / fitted_on.sum()) <= MOST_MISSING
             )
         needed = max(EXPRESSED_SHARE * fitted_on.sum(), min(3, fitted_on.sum()))
         return np.asarray(
@@ -142,7 +146,7 @@ class Pool:
             wanted = (rows["used"] & rows["gene"].isin(genes)).to_numpy()
             if wanted.any():
                 logs = replace(
-                    assay.matrix, values=assay.logs[wanted], rows=rows[wanted]
+                    assay.matrix, values=assay.logs(wanted), rows=rows[wanted]
                 ).one_row_a_gene(pool_arms=True)
                 by_cohort.setdefault(assay.cohort, []).append(
                     pd.DataFrame(logs.values.T, logs.samples, logs.rows["gene"])

@@ -40,7 +40,7 @@ class Profiles:
                 np.ix_(rows[rows >= 0], columns[columns >= 0])
             ].T
         complete = ~np.isnan(table).any(axis=1)
-        return pd.DataFrame(table[complete], samples[complete], genes)
+        return pd.DataFrame(table if complete.all() else table[complete], samples[complete], genes)
 
     def notes(self) -> list[str]:
         notes = []

@@ -58,9 +58,9 @@ def gcfs(
     smoothing = halves @ ((adjacency != 0) + sparse.eye_array(len(values))) @ halves
     own = unit_rows(values)
     # Unless these are standardised again, genes without neighbours rise to the top.
-    smoothed = unit_rows(smoothing @ own)
+    smoothed = unit_rows(smoothing @ own, in_place=True)
     if len(members) > 1:
-        own = unit_rows(_centred_within(own, members))
+        own = unit_rows(_centred_within(own, members), in_place=True)
     contrast = unit_rows(_centred_within(is_case[None].astype(float), members))[0]
 
     df = max(len(contrast) - len(members) - 1, 1)
@@ -69,7 +69,8 @@ def gcfs(
     scales = np.array(weights) / np.maximum(terms.max(axis=1), 1e-300)
     parts = terms * scales[:, None]
 
-    own, smoothed = own.astype(np.float32), smoothed.astype(np.float32)
+    own = own.astype(np.float32)
+    smoothed = smoothed.astype(np.float32)
     # A permutation that happens to repeat the labels must tie, despite single precision.
     to_beat = (parts[0] + parts[1] - 1e-5).astype(np.float32)
     exceedances, highest = np.zeros(len(values), dtype=int), np.zeros(len(values))

@@ -12,6 +12,8 @@ from ml.stats import cox
 from ml.stats.effects import benjamini_hochberg
 from ml.stats.survival import logrank, two_sided
 
+GENES_AT_ONCE = 4000
+
 
 def screen(
     profiles: Profiles, genes: Sequence[str] | pd.Index, patients: pd.DataFrame
@@ -19,15 +21,15 @@ def screen(
     """Indexed by gene. Each is tested in the patients whom its own matrix has."""
     tables = []
     for matrix in profiles.cohort.matrices:
-        own = matrix.rows[matrix.rows["gene"].isin(genes)].set_index("gene")[
+        wanted = matrix.rows[matrix.rows["gene"].isin(genes)].set_index("gene")[
             ["symbol", "rna_class"]
         ]
-        x = profiles.values(own.index, profiles.training)
-        if x.size:
-            values, survival = (
-                np.ascontiguousarray(x.to_numpy().T),
-                survival_of(patients.loc[x.index]),
-            )
+        for start in range(0, len(wanted), GENES_AT_ONCE):
+            own = wanted[start : start + GENES_AT_ONCE]
+            x = profiles.values(own.index, profiles.training)
+            if not x.size:
+                continue
+            values, survival = np.ascontiguousarray(x.T), survival_of(patients.loc[x.index])
             coef, error = cox.screen(values, survival)
             split = logrank(values > np.median(values, axis=1, keepdims=True), survival)
             tables.append(

@@ -6,9 +6,11 @@ from scipy import special
 from ml.arrays import FloatArray
 
 
-def unit_rows(values: FloatArray) -> FloatArray:
+def unit_rows(values: FloatArray, *, in_place: bool = False) -> FloatArray:
     """Rows centred and of length one, so that their products are correlations. Constants give 0."""
-    centred = values - values.mean(axis=1, keepdims=True)
+    centred = np.subtract(
+        values, values.mean(axis=1, keepdims=True), out=values if in_place else None
+    )
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None]
     centred /= np.where(lengths > 1e-10, lengths, np.inf)
     return np.asarray(centred)

@@ -35,7 +35,7 @@ def library_sizes(counts: CountArray) -> FloatArray:
     """
     samples = np.ascontiguousarray(counts.T)
     depths = samples.sum(axis=1, dtype=float)
-    upper_quartiles = np.quantile(samples, 0.75, axis=1) / depths
+    upper_quartiles = np.array([np.quantile(sample, 0.75) for sample in samples]) / depths
     if np.median(upper_quartiles) > 0:
         reference = np.abs(upper_quartiles - upper_quartiles.mean()).argmin()
     else:
@@ -50,9 +50,9 @@ def log_cpm(counts: CountArray, sizes: FloatArray) -> FloatArray:
     return np.asarray(np.log2((counts + 0.5) * (1e6 / (sizes + 1))))
 
 
-def log2_cpm(counts: CountArray) -> FloatArray:
+def log2_cpm(counts: CountArray, depths: FloatArray | None = None) -> FloatArray:
     """log2(CPM + 1): never negative, and a sample's values depend on no other sample."""
-    values = counts * (1e6 / counts.sum(axis=0, dtype=float))
+    values = counts * (1e6 / (counts.sum(axis=0, dtype=float) if depths is None else depths))
     values += 1
     return np.asarray(np.log2(values, out=values))
 
