@@ -13,6 +13,8 @@ MAX_STEPS = 30
 CONVERGED = 1e-10
 # Per standard deviation, a log hazard ratio beyond this is on its way to infinity.
 RUNAWAY = 15.0
+# 1/15 to 1/1: fifteen terms give exp to 1e-13.
+_INVERSES = tuple(1 / term for term in range(15, 0, -1))
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,8 @@ def likelihood(risk: FloatArray, survival: Survival) -> float:
 
 def screen(values: FloatArray, survival: Survival) -> tuple[FloatArray, FloatArray]:
     """The coefficient of each gene (row) alone, and its standard error; NaN where the fit fails."""
-    found = _screen(
-        np.ascontiguousarray(values[:, survival.order]),
-        survival.event[survival.order],
-        survival.ends,
-    )
+    order = survival.order
+    found = _screen(np.ascontiguousarray(values), order, survival.event[order], survival.ends)
     return found[0], found[1]
 
 
@@ -184,41 +183,52 @@ def _efron(
 
 
 @kernel
-def _screen(values: FloatArray, event: BoolArray, ends: IntArray) -> FloatArray:
+def _screen(values: FloatArray, order: IntArray, event: BoolArray, ends: IntArray) -> FloatArray:
     found = np.full((2, len(values)), np.nan)
     for gene in range(len(values)):
         spread = values[gene].std()
         if not spread > 1e-12:
             continue
-        x, beta = (values[gene] - values[gene].mean()) / spread, 0.0
-        reach = np.abs(x).max()
+        x, beta = (values[gene][order] - values[gene].mean()) / spread, 0.0
+        reach, weights = max(x.max(), -x.min()), np.ones(len(x))
         for _ in range(3 * MAX_STEPS):
-            score, information = _slope_and_curvature(x, beta, event, ends)
+            score, information = _slope_and_curvature(x, weights, event, ends)
             if not information > 1e-6 or abs(beta) > RUNAWAY:
                 break
             step = score / information
-            # A far outlier bends the likelihood sharply, so a long step is damped.
-            beta += (
-                step
-                if abs(step) * reach < 1
-                else math.copysign((1 + math.log(abs(step) * reach)) / reach, step)
-            )
             if abs(step) < 1e-7:
-                found[0, gene], found[1, gene] = beta / spread, information**-0.5 / spread
+                found[0, gene], found[1, gene] = (beta + step) / spread, information**-0.5 / spread
                 break
+            if abs(step) * reach < 1:
+                beta += step
+                _tilt(weights, x, step)
+            else:
+                # A far outlier bends the likelihood sharply, so a long step is damped.
+                beta += math.copysign((1 + math.log(abs(step) * reach)) / reach, step)
+                weights = np.exp(beta * x)
     return found
 
 
 @kernel
+def _tilt(weights: FloatArray, x: FloatArray, step: float) -> None:
+    """Multiply by exp(step x), for exponents within 1. The series runs in vector registers."""
+    for i in range(len(x)):
+        factor = 1.0
+        for inverse in _INVERSES:
+            factor = 1 + step * x[i] * inverse * factor
+        weights[i] *= factor
+
+
+@kernel
 def _slope_and_curvature(
-    x: FloatArray, beta: float, event: BoolArray, ends: IntArray
+    x: FloatArray, weights: FloatArray, event: BoolArray, ends: IntArray
 ) -> tuple[float, float]:
     score = information = s0 = s1 = s2 = 0.0
     start = 0
     for end in ends:
         deaths, d0, d1, d2 = 0, 0.0, 0.0, 0.0
         for i in range(start, end):
-            weight = math.exp(beta * x[i]) if beta else 1.0
+            weight = weights[i]
             s0, s1, s2 = s0 + weight, s1 + weight * x[i], s2 + weight * x[i] ** 2
             if event[i]:
                 deaths, score = deaths + 1, score + x[i]
