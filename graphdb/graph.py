@@ -1,13 +1,14 @@
 """A workspace's graph, brought up to date before it is read."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from graphdb import guard, progress
 from graphdb.content import Content
-from graphdb.engines import Engine, GraphLostError, Limits
+from graphdb.engines import Engine, GraphChangedError, GraphLostError, Limits
 from graphdb.errors import InputError
 from graphdb.resolution import resolve
 from graphdb.store import Store
@@ -80,10 +81,14 @@ class Graph:
     def _mending(self, read: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         # The first failure may be a swap of the file under us; a second means damage.
         for _ in range(2):
-            self.sync()
-            try:
-                return read()
-            except GraphLostError:
-                continue
+            with suppress(GraphLostError):
+                return self._settled(read)
         self.sync(rebuild=True)
-        return read()
+        return self._settled(read)
+
+    def _settled(self, read: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        while True:
+            # This waits for any update that is under way.
+            self.sync()
+            with suppress(GraphChangedError):
+                return read()

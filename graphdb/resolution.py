@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphdb import progress
-from graphdb.files import checksum, fingerprint, flush, write_json
+from graphdb.files import Seal, fingerprint, seal, write_json
 from graphdb.report import Line, Report
 from graphdb.store import Entry, Snapshot, Store, sweep
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Raise this when a change to names or to their projection should redo what is cached.
-RULES = 2
+RULES = 3
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,16 @@ class Resolution:
         return pd.read_parquet(self.folder / f"{stem}.parquet")
 
 
-def resolve(store: Store, snapshot: Snapshot, *, afresh: bool = False) -> Resolution:
+def resolve(store: Store, snapshot: Snapshot, *, thorough: bool = False) -> Resolution:
+    """Built if it is absent or damaged; ``thorough`` reads every file to find out."""
     study = snapshot.study
     inputs = [entry.folder.name for entry in _inputs(snapshot)]
     state = fingerprint(RULES, inputs, study.disease, study.disease_terms, study.names)
     folder = store.path / "cache" / state
-    if not afresh and (cached := _cached(folder)):
+    if cached := _cached(folder, thorough):
         return cached
     with store.lock("cache"):
-        if not afresh and (cached := _cached(folder)):
+        if cached := _cached(folder, thorough):
             return cached
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
@@ -77,11 +78,12 @@ def _inputs(snapshot: Snapshot) -> list[Entry]:
     return [*snapshot.all("source"), *snapshot.all("cohort")]
 
 
-def _cached(folder: Path) -> Resolution | None:
+def _cached(folder: Path, thorough: bool) -> Resolution | None:
     try:
         summary = json.loads((folder / "summary.json").read_bytes())
-        whole = all((folder / name).stat().st_size == size for name, size in summary["files"])
-    except (FileNotFoundError, ValueError):
+        seals = summary["files"].items()
+        whole = all(Seal(*one).holds(folder / name, thorough=thorough) for name, one in seals)
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
     return Resolution(folder, summary) if whole else None
 
@@ -91,11 +93,13 @@ def _build(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
     from graphdb.names.diseases import Diseases
     from graphdb.projection import Projector
 
+    files: dict[str, Seal] = {}
+
     def write(stem: str, table: "pd.DataFrame") -> str:
         path = folder / f"{stem}.parquet"
         table.to_parquet(path, index=False)
-        flush(path)
-        return checksum(path)
+        files[path.name] = seal(path)
+        return files[path.name].checksum
 
     linker = Linker(snapshot)
     diseases = Diseases(snapshot.study.disease, snapshot.study.disease_terms)
@@ -120,5 +124,4 @@ def _build(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
             "tables": sorted(checksums),
             "report": report.lines,
         }
-    files = [(path.name, path.stat().st_size) for path in sorted(folder.iterdir())]
     return {"disease": diseases.study, "entries": entries, "files": files}

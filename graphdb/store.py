@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from filelock import FileLock
 
 from graphdb.errors import InputError, suggestion
-from graphdb.files import MANIFEST, checksum, fingerprint, flush, write_json
+from graphdb.files import MANIFEST, checksum, fingerprint, seal, write_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -248,8 +248,7 @@ class Store:
             for name, table in draft.tables.items():
                 path = folder / f"{name}.parquet"
                 table.to_parquet(path, index=False)
-                flush(path)
-                checksums[name] = checksum(path)
+                checksums[name] = seal(path).checksum
             record = {key: getattr(draft, key) for key in ("section", "name", "kind", "recipe")}
             write_json(
                 folder / "entry.json", {**record, "details": draft.details, "checksums": checksums}

@@ -11,6 +11,7 @@ import tomli_w
 
 from graphdb import progress
 from graphdb.errors import InputError
+from graphdb.files import write_text
 from graphdb.names.diseases import known_cancer
 from graphdb.report import Report
 from graphdb.store import name_from
@@ -108,7 +109,7 @@ def draft_study(
         draft.add(
             "analyses", name, keys | cohort, f"Needs {'; '.join(lacking)}." if lacking else ""
         )
-    path.write_text("\n\n".join([head.strip(), *draft.blocks]) + "\n", encoding="utf-8")
+    write_text(path, "\n\n".join([head.strip(), *draft.blocks]) + "\n")
     return path
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from graphdb import library, status
 from graphdb.engines import Limits
 from graphdb.errors import InputError, suggestion
+from graphdb.files import write_text
 from graphdb.graph import Graph
 from graphdb.resolution import resolve
 from graphdb.store import Entry, Store, check_name, name_from
@@ -180,7 +181,7 @@ class Workspace:
             Path(folder, run.name).mkdir(parents=True, exist_ok=True)
             for name, table in self.tables(run.name).items():
                 written.append(Path(folder, run.name, f"{name}.tsv"))
-                written[-1].write_text(to_tsv(table), encoding="utf-8", newline="")
+                write_text(written[-1], to_tsv(table))
         if not written:
             raise InputError(f'{self.path} has no finished analysis. Use "markergraph run" first.')
         return written
@@ -222,7 +223,7 @@ class Workspace:
         """Rebuild the graph. ``take_over`` replaces another workspace's graph on the server."""
         with self._graph(take_over=take_over) as graph:
             graph.check()
-            resolve(self._store, self._store.snapshot(), afresh=True)
+            resolve(self._store, self._store.snapshot(), thorough=True)
             graph.sync(rebuild=True)
 
     def serve(self, *, host: str = "127.0.0.1", port: int = 8050, browser: bool = True) -> None:

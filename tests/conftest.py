@@ -30,6 +30,7 @@ os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption("--kills", type=int, default=2, help="kills to try on each engine")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -14,6 +14,10 @@ class GraphLostError(Exception):
     """The graph is missing or unreadable; building it again from the workspace will mend that."""
 
 
+class GraphChangedError(Exception):
+    """The graph was being updated during a read, whose rows may therefore be incomplete."""
+
+
 @dataclass(frozen=True)
 class Limits:
     """What one query written by a user may take."""

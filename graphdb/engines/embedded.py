@@ -5,6 +5,7 @@ live file never changes: a new one is built and closed, and a pointer is swapped
 """
 
 import contextlib
+import errno
 import json
 import shutil
 import subprocess
@@ -23,7 +24,7 @@ from graphdb.content import Content
 from graphdb.engines import GraphLostError, Limits, embedded_console
 from graphdb.engines.embedded_console import connect, open_database
 from graphdb.errors import InputError
-from graphdb.files import flush, write_json
+from graphdb.files import Seal, seal, write_json
 from graphdb.schema import NODES, RELATIONS, PropertyType
 
 # Functions that Neo4j has and Ladybug lacks, so that one query serves both.
@@ -68,11 +69,16 @@ class Embedded:
                     _build(path, content)
             else:
                 _build(path, content)
-            flush(path)
-        except BaseException:
+            pointer = {"file": path.name, "seal": seal(path), "engine": ladybug.__version__}
+        except BaseException as error:
             _discard(path)
+            if isinstance(error, RuntimeError) and "IO exception" in str(error):
+                raise OSError(
+                    errno.EIO,
+                    "The graph could not be written; is the disk full?",
+                    str(self._folder),
+                ) from error
             raise
-        pointer = {"file": path.name, "size": path.stat().st_size, "engine": ladybug.__version__}
         write_json(self._pointer, {**pointer, "parts": content.parts})
         for old in self._folder.glob("*.lbug*"):
             if old != path:
@@ -124,7 +130,7 @@ class Embedded:
         try:
             pointer = json.loads(self._pointer.read_bytes())
             path = self._folder / Path(pointer["file"]).name
-            if (path.stat().st_size, ladybug.__version__) == (pointer["size"], pointer["engine"]):
+            if ladybug.__version__ == pointer["engine"] and Seal(*pointer["seal"]).holds(path):
                 return path, pointer["parts"]
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             pass

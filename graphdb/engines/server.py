@@ -19,7 +19,7 @@ from neo4j import exceptions, graph
 
 from graphdb import progress
 from graphdb.content import EVIDENCE_NODES, Content
-from graphdb.engines import Limits
+from graphdb.engines import GraphChangedError, Limits
 from graphdb.errors import InputError
 from graphdb.files import fingerprint
 from graphdb.schema import NODES, RELATIONS
@@ -28,6 +28,8 @@ BATCH_ROWS = 20_000
 CONNECT_SECONDS = 10
 MARKER = "MarkergraphWorkspace"
 UNFINISHED = "unfinished"
+# A killed client's last batch may still be running. With this, the next update waits for it.
+_LOCK = f"MATCH (m:{MARKER}) SET m.stamp = randomUUID() WITH count(m) AS locked"
 
 
 class Server:
@@ -107,12 +109,12 @@ class Server:
                 advance()
 
     def read(self, cypher: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
-        with self._session(neo4j.READ_ACCESS) as session:
+        with self._reading() as session:
             result = session.run(cypher, dict(parameters))
             return pd.DataFrame(list(map(tuple, result)), columns=list(result.keys()))
 
     def console(self, cypher: str, parameters: Mapping[str, Any], limits: Limits) -> pd.DataFrame:
-        with self._session(neo4j.READ_ACCESS) as session:
+        with self._reading() as session:
             # Never committed: closing the transaction rolls it back.
             transaction = session.begin_transaction(timeout=limits.seconds)
             try:
@@ -125,6 +127,19 @@ class Server:
                 raise InputError(f"The query failed: {error.message}") from error
             finally:
                 transaction.close()
+
+    @contextmanager
+    def _reading(self) -> Iterator[neo4j.Session]:
+        """An update takes many transactions, and Neo4j shows each as soon as it is made."""
+        before = self._marker()
+        if before is None or UNFINISHED in json.loads(before["parts"]).values():
+            raise GraphChangedError
+        try:
+            with self._session(neo4j.READ_ACCESS) as session:
+                yield session
+        finally:
+            if self._marker() != before:
+                raise GraphChangedError
 
     @contextmanager
     def _session(self, access: str) -> Iterator[neo4j.Session]:
@@ -154,7 +169,8 @@ class Server:
 
     def _mark(self, content: Content, parts: Mapping[str, str]) -> None:
         self._run(
-            f"MERGE (m:{MARKER}) SET m.id = $id, m.title = $title, m.parts = $parts",
+            f"MERGE (m:{MARKER}) SET m.id = $id, m.title = $title, m.parts = $parts, "
+            "m.stamp = randomUUID()",
             id=content.snapshot.id,
             title=content.snapshot.study.title,
             parts=json.dumps(parts),
@@ -191,7 +207,8 @@ class Server:
         properties = "".join(f", {key}: ${key}[i]" for key in relation.properties)
         # Grouping by start node looks each one up once; lists by column are quicker to send.
         cypher = (
-            "UNWIND range(0, size($start) - 1) AS i WITH $start[i] AS id, collect(i) AS rows "
+            f"{_LOCK} UNWIND range(0, size($start) - 1) AS i "
+            "WITH $start[i] AS id, collect(i) AS rows "
             f"MATCH (a:{relation.start} {{id: id}}) UNWIND rows AS i "
             f"MATCH (b:{relation.end} {{id: $end[i]}}) "
             f"CREATE (a)-[:{name} {{source: $source{properties}}}]->(b)"

@@ -17,6 +17,7 @@ from dashapp.figures.canvas import toolbar
 from dashapp.summaries import AXIS_COLUMNS, gene_columns, validated_scores
 from dashapp.wording import KINDS, heading, number
 from graphdb.errors import InputError
+from graphdb.files import write_text
 from graphdb.graph import Graph
 from graphdb.report import describe
 from graphdb.store import Entry
@@ -42,7 +43,7 @@ def write_report(graph: Graph, file: Path) -> Path:
         versions=sorted({pair for run in runs for pair in run.details["versions"].items()}),
         plotly=Markup(get_plotlyjs()),
     )
-    file.write_text(page, encoding="utf-8")
+    write_text(file, page)
     return file
 
 

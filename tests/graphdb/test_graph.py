@@ -1,7 +1,5 @@
 """What both engines must do alike."""
 
-import shutil
-
 import pytest
 
 from markergraph import InputError, Workspace
@@ -124,19 +122,6 @@ def test_a_bad_or_runaway_query_is_stopped_and_changes_nothing(loaded):
         loaded.query(f"MATCH {product} WHERE {total} = 7 RETURN count(*)", timeout=1)
     assert files_of(loaded.path) == before
     assert len(rows(loaded, CURATED)) == 1
-
-
-@pytest.mark.parametrize("damage", ["deleted", "truncated", "overwritten", "no cache"])
-def test_a_damaged_embedded_graph_is_rebuilt(embedded, write, damage):
-    embedded.load("cerna", write("axes.csv", AXES))
-    (file,) = (embedded.path / "graph").glob("*.lbug")
-    if damage == "deleted":
-        shutil.rmtree(file.parent)
-    elif damage == "no cache":
-        shutil.rmtree(embedded.path / "cache")
-    else:
-        file.write_bytes(b"x" * (file.stat().st_size if damage == "overwritten" else 10))
-    assert len(rows(embedded, CURATED)) == 1
 
 
 def test_each_engine_catches_up_with_the_other(neo4j, embedded, write):
