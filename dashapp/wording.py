@@ -34,6 +34,7 @@ COLUMNS = {
     "feature": "Row in the file",
     "log2fc": "log2 fold change",
     "p": "p",
+    "set_fdr": "Enrichment FDR",
     "fdr": "FDR",
     "mean_log2": "Mean log2 level",
     "status": "Label",
@@ -86,6 +87,12 @@ KINDS = {
     "genesets": "Gene sets",
 }
 RELATIONS = {"SPONGES": "sponges", "TARGETS": "targets", "INTERACTS": "interacts with"}
+
+
+def standing(disease: str, sources: str | None) -> str:
+    if sources:
+        return f"A known marker of {disease}, in {sources}."
+    return f"No loaded source lists it as a marker of {disease}."
 
 
 def heading(column: str) -> str:

@@ -20,4 +20,4 @@ def some(values: Iterable[object], most: int = 3) -> str:
     """The first few distinct values, for a message."""
     distinct = list(dict.fromkeys(map(str, values)))
     shown = [value if len(value) <= 60 else f"{value[:57]}..." for value in distinct[:most]]
-    return ", ".join(shown) + (", ..." if len(distinct) > most else "")
+    return ", ".join(shown) + (" and others" if len(distinct) > most else "")

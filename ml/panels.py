@@ -195,6 +195,15 @@ def external_values(
     return rescaled(values, values.mean(), values.std(), training.mean(), training.std()), notes
 
 
+def doubts(scores: pd.DataFrame) -> list[str]:
+    """A sentence if any of a model's validated AUCs or C-indices may be chance."""
+    doubtful = scores[scores["low"] <= 0.5]
+    places = doubtful["cohort"].where(doubtful["evaluation"] != "cv", "cross-validation")
+    if doubtful.empty:
+        return []
+    return [f"In {' and '.join(places.unique())}, it cannot be told from chance."]
+
+
 def rescaled(
     values: pd.DataFrame,
     mean: pd.Series,

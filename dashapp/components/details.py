@@ -8,7 +8,7 @@ import pandas as pd
 from dashapp.address import View, link
 from dashapp.components.notices import gene_link
 from dashapp.data import Data
-from dashapp.wording import RELATIONS, number
+from dashapp.wording import RELATIONS, number, standing
 from graphdb import subnetwork
 from graphdb.errors import some
 
@@ -30,12 +30,7 @@ def of_gene(data: Data, gene: str, view: View, seeds: list[str]) -> list[Any]:
         ),
         dmc.Text(about["name"], size="sm") if about["name"] else None,
         dmc.Text(f"Also {some(aliases, 5)}", size="xs", c="gray.7") if aliases else None,
-        dmc.Text(
-            f"Known marker of {disease}, in {sources}."
-            if sources
-            else f"Not a known marker of {disease}.",
-            size="sm",
-        ),
+        dmc.Text(standing(disease, sources), size="sm"),
     ]
     for run in data.rankings()[:MOST_RUNS]:
         scores = data.scores(run)

@@ -39,7 +39,6 @@ def grid(
         columnDefs=[_column(rows[column]) for column in shown],
         defaultColDef={
             "flex": 1,
-            "minWidth": 112,
             "wrapHeaderText": True,
             "autoHeaderHeight": True,
         },
@@ -95,9 +94,11 @@ def register(app: dash.Dash, data: Data) -> None:
 
 def _column(values: pd.Series) -> dict[str, Any]:
     name = str(values.name)
-    column: dict[str, Any] = {"field": name, "headerName": heading(name)}
+    # A header wraps between words, and needs room for its sort and filter marks.
+    narrowest = max(8 * max(map(len, heading(name).split()), default=0) + 30, 76)
+    column: dict[str, Any] = {"field": name, "headerName": heading(name), "minWidth": narrowest}
     if name == "rank":
-        column["maxWidth"] = 112
+        column["maxWidth"] = 84
     if values.dtype.kind == "b":
         return column | {"valueFormatter": {"function": "yesOrBlank(params.value)"}}
     if values.dtype.kind in "iuf":
@@ -109,12 +110,15 @@ def _column(values: pd.Series) -> dict[str, Any]:
             "filter": "agNumberColumnFilter",
             "filterParams": {"filterOptions": list(_COMPARISONS), "maxNumConditions": 1},
         }
-    longest = max((len(str(value)) for value in values.head(BLOCK_ROWS)), default=0)
+    lengths = [len(str(value)) for value in values.head(BLOCK_ROWS)] or [0]
+    usual = sorted(lengths)[len(lengths) * 9 // 10]
+    width = 10 * min(max(lengths), 13) + 24 if name in GENE_COLUMNS else 7 * usual + 24
     column |= {
         "filter": "agTextColumnFilter",
         "filterParams": {"filterOptions": ["contains"], "maxNumConditions": 1},
-        "minWidth": int(min(max(8 * longest + 36, 112), 360)),
-        "tooltipField": name if longest > 40 else None,
+        "minWidth": max(min(width, 200), narrowest),
+        "flex": min(max(width // 80, 1), 6),
+        "tooltipField": name if max(lengths) > usual or usual > 24 else None,
     }
     if name in GENE_COLUMNS:
         column["cellRenderer"] = "GeneLink"

@@ -65,8 +65,13 @@ def gene_link(gene: str, symbol: str) -> Any:
 
 def plain_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> Any:
     head = dmc.TableThead(dmc.TableTr([dmc.TableTh(text) for text in headings]))
-    body = dmc.TableTbody([dmc.TableTr([dmc.TableTd(cell) for cell in row]) for row in rows])
+    body = dmc.TableTbody([dmc.TableTr(list(map(_cell, row))) for row in rows])
     return dmc.Table([head, body], verticalSpacing=5, className="figures")
+
+
+def _cell(content: Any) -> Any:
+    is_short = isinstance(content, str) and len(content) <= 20
+    return dmc.TableTd(content, className="nowrap" * is_short)
 
 
 def card(title: str, *content: Any, **style: Any) -> Any:

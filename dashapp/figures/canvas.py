@@ -26,6 +26,7 @@ _AXIS = {
     "zerolinecolor": "#ced4da",
     "linecolor": "#868e96",
     "automargin": True,
+    "ticklabelstandoff": 5,
     "title": {"standoff": 8, "font": {"size": 13}},
 }
 _TEMPLATE = go.layout.Template(

@@ -41,8 +41,9 @@ def of_run(data: Data, run: Entry) -> list[Titled]:
             x=rows["predicted"],
             y=rows["observed"],
             name=text(place),
-            mode="lines+markers",
-            marker_size=5 + np.sqrt(rows["samples"]).clip(upper=12),
+            mode="markers",
+            cliponaxis=False,
+            marker_size=6 + np.sqrt(rows["samples"]).clip(upper=12),
         )
     calibration.update_layout(legend={"x": 1, "xanchor": "right", "y": 0.04})
 

@@ -30,9 +30,10 @@ ORDER = (
     "axes",
 )
 LEADING = (
+    "genes",
+    "typed",
     "cohort",
     "of",
-    "genes",
     "validate",
     "endpoint",
     "panel_size",
@@ -56,16 +57,14 @@ def layout(data: Data, view: View) -> Any:
     } | {key: [run.name for run in data.rankings()] for key in ("genes", "of")}
     typed = values.pop("genes") if isinstance(values.get("genes"), list) else []
     inputs = form.fields("analysis", method.parameters, _keys(name), choices, values)
-    leading = [inputs.pop(key) for key in LEADING if key in inputs]
-    if "genes" in _keys(name):
-        leading.append(
-            dmc.TextInput(
-                id=form.field_id("analysis", "typed"),
-                label="Or type genes",
-                placeholder="TP53, MEG3, miR-21",
-                value=", ".join(typed),
-            )
+    if "genes" in inputs:
+        inputs["typed"] = dmc.TextInput(
+            id=form.field_id("analysis", "typed"),
+            label="Or type genes",
+            placeholder="TP53, MEG3, miR-21",
+            value=", ".join(typed),
         )
+    leading = [inputs.pop(key) for key in LEADING if key in inputs]
     titles = {
         one: analyses.method(one).title
         for one in sorted(analyses.names(), key=lambda one: (*ORDER, one).index(one))

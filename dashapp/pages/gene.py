@@ -19,7 +19,7 @@ from dashapp.figures.expression import by_tissue
 from dashapp.figures.ranking import reasons
 from dashapp.page import Page
 from dashapp.subnetworks import find
-from dashapp.wording import RELATIONS, number
+from dashapp.wording import RELATIONS, number, standing
 from graphdb import subnetwork
 from graphdb.errors import InputError, some
 from ml.expression.pool import Pool
@@ -99,20 +99,12 @@ def _standing(data: Data, gene: str) -> Any:
                 )
             )
     labels = data.graph.read(
-        (
-            "MATCH (:Gene {id: $gene})-[m:MARKER_OF]->(d:Disease) WHERE m.positive RETURN d.name "
-            "AS "
-            "disease"
-        ),
+        """MATCH (:Gene {id: $gene})-[m:MARKER_OF]->(d:Disease) WHERE m.positive
+           RETURN d.name AS disease""",
         gene=gene,
     )
     disease, sources = data.resolution.disease, data.markers().get(gene)
     others = labels["disease"][labels["disease"] != disease].sort_values().value_counts().index
-    known = (
-        f"A known marker of {disease}, in {sources}."
-        if sources
-        else f"Not a known marker of {disease}."
-    )
     elsewhere = (
         quiet(
             f"Reported in {len(others)} other disease{'s' * (len(others) > 1)}: {some(others, 4)}"
@@ -125,7 +117,10 @@ def _standing(data: Data, gene: str) -> Any:
         if rows
         else quiet("No run has scored it.")
     )
-    return card("Where it stands", dmc.Stack([dmc.Text(known), elsewhere, table], gap=6))
+    return card(
+        "Where it stands",
+        dmc.Stack([dmc.Text(standing(disease, sources)), elsewhere, table], gap=6),
+    )
 
 
 def _why(data: Data, gene: str) -> list[Titled]:
@@ -198,11 +193,12 @@ def _connections(data: Data, gene: str, symbol: str) -> list[Any]:
         sets = (
             sets.astype(object)
             .merge(data.table(run, "terms")[["term", "source", "fdr"]], how="left")
-            .sort_values("fdr", kind="stable")
+            .rename(columns={"fdr": "set_fdr"})
+            .sort_values("set_fdr", kind="stable")
         )
     tables = [
         ("Neighbours", rows, ["relation", "neighbour", "known_marker"]),
-        ("Pathways", sets, [c for c in ("name", "fdr") if c in sets]),
+        ("Pathways", sets, [c for c in ("name", "set_fdr") if c in sets]),
     ]
     return [
         grid(

@@ -6,7 +6,7 @@ import dash
 import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, html
 
-from dashapp.address import View
+from dashapp.address import View, link
 from dashapp.components import controls, downloader, form, importer
 from dashapp.components.figure import cards
 from dashapp.components.grid import grid
@@ -64,7 +64,11 @@ def layout(data: Data, view: View) -> Any:
         gap="md",
         align="start",
     )
-    return page("Data", None, top, *_inspected(data, view))
+    inspected = _inspected(data, view)
+    if view.text("show") and inspected:
+        back = dmc.Anchor("All data", href=link("/data"), className="button")
+        return page("Data", None, *inspected, beside=back)
+    return page("Data", None, top, *inspected)
 
 
 def register(app: dash.Dash, data: Data) -> None:

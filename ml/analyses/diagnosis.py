@@ -25,7 +25,15 @@ from ml.diagnosis.panel import (
 from ml.diagnosis.tissues import tissues
 from ml.expression.pool import Pool
 from ml.nomogram import nomogram
-from ml.panels import Fold, Setting, describe_folds, external_values, make_folds, pull_setting
+from ml.panels import (
+    Fold,
+    Setting,
+    describe_folds,
+    doubts,
+    external_values,
+    make_folds,
+    pull_setting,
+)
 from ml.stats import roc
 from ml.stats.logistic import logistic_regression
 
@@ -231,7 +239,8 @@ def _verdict(metrics: pd.DataFrame, model: str, genes: pd.DataFrame) -> str:
     symbols = genes["symbol"][genes["selected"]]
     sentences = [
         f"With {len(symbols):,} genes ({some(symbols, 5)}), {model} reaches AUC "
-        f"{', and '.join(places)}."
+        f"{', and '.join(places)}.",
+        *doubts(aucs[aucs["model"] == model]),
     ]
     for name, what in (
         (BY_T, "As many genes chosen by t alone give"),

@@ -161,8 +161,8 @@ def fit(inputs: Inputs, params: EnrichmentParameters, scope: Scope) -> Result:
             {"genes": [chosen.sum()], "edges": edges, "expected": expected, "p": p}
         )
         verdict += (
-            f" They have {edges:,} protein interactions among them, where {expected:,.1f} would be "
-            "expected."
+            f" The genes have {edges:,} protein interactions with each other; their degrees "
+            f"predict {expected:,.{int(expected < 10)}f}."
         )
     return Result(
         tables,

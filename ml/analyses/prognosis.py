@@ -20,6 +20,7 @@ from ml.panels import (
     PanelParameters,
     Setting,
     describe_folds,
+    doubts,
     external_values,
     make_folds,
     pull_setting,
@@ -344,7 +345,9 @@ def _verdict(metrics: pd.DataFrame, symbols: pd.Series) -> str:
         f"A risk score of {len(symbols):,} genes ({some(symbols)}) has C-index "
         f"{', and '.join(places)}. Chance is 0.50"
     )
-    return verdict + (f"; clinical variables alone give {' and '.join(rivals)}." if rivals else ".")
+    verdict += f"; clinical variables alone give {' and '.join(rivals)}." if rivals else "."
+    own = validated.reset_index().query("model == 'cox' and metric == 'c_index'")
+    return " ".join([verdict, *doubts(own)])
 
 
 METHOD = Method("Survival signature", PrognosisParameters, pull, fit, rank)
