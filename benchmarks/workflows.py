@@ -1,7 +1,7 @@
 """The rows of speed.py that start from a study's own files.
 
-The peers are spared some work: they are handed each contrast's groups, and a network whose names
-are resolved, and they build no database.
+The peers are spared some work: for the whole workflow they are handed tidy counts, each contrast's
+groups and a network whose names are resolved, and they build no database.
 """
 
 import subprocess
@@ -65,10 +65,8 @@ def comparisons(study):
         groups = pd.DataFrame(
             {c.name: 1 * (c.groups == c.case) for c in ten_contrasts(cohort.samples)}
         )
-        written = [
-            groups.reindex(own["sample"]).set_axis(own["column"])
-            for _, own in entry.table("assays").groupby("matrix")
-        ]
+        assays = entry.table("assays").query("matrix == 0")
+        written = groups.reindex(assays["sample"]).set_axis(assays["column"])
         shape = "{:,} by {}".format(*cohort.matrices[0].values.shape)
 
         only_de = {
@@ -77,7 +75,7 @@ def comparisons(study):
         }
         (folder / "de.toml").write_text(tomli_w.dumps(only_de))
         own = ours(folder / "de.toml", folder / "de")
-        whole, _, expected = edger(files[0], written[0][["tumour"]], folder / "de.tsv")
+        whole, _, expected = edger(files[0], written[["tumour"]], folder / "de.tsv")
         found = Workspace(folder / "de").table("de").set_index("feature")["log2fc"]
         gap = largest_gap(found, expected["tumour"])
         yield (
@@ -88,9 +86,13 @@ def comparisons(study):
             0.005,
         )
 
-        peers = [
-            edger(file, written[at], folder / f"changes{at}.tsv") for at, file in enumerate(files)
-        ]
+        # Both sides get the matrix as loaded. A few rows more can make TMM pick another reference.
+        peers = []
+        for at, matrix in enumerate(cohort.matrices):
+            counts = pd.DataFrame(matrix.values, matrix.rows["feature"], matrix.samples)
+            counts.to_csv(folder / "counts.tsv", sep="\t")
+            own = groups.reindex(matrix.samples)
+            peers.append(edger(folder / "counts.tsv", own, folder / f"changes{at}.tsv"))
         started = time.perf_counter()
         found = fold_changes(replace(cohort, matrices=cohort.matrices[:1]))[0]
         own = time.perf_counter() - started
@@ -98,11 +100,9 @@ def comparisons(study):
         gap = largest_gap(
             found, peers[0][2].rename(dict(zip(rows["feature"], rows["gene"], strict=True)))
         )
-        yield f"Ten count contrasts, {shape}", "edgeR", (own, gap), (peers[0][1], 0), 0.02
+        yield f"Ten count contrasts, {shape}", "edgeR", (own, gap), (peers[0][1], 0), 0.005
 
-        rows.assign(feature=rows["feature"].str.split(", ")).explode("feature").to_csv(
-            folder / "rows.tsv", sep="\t"
-        )
+        rows.to_csv(folder / "rows.tsv", sep="\t")
         workspace.table("rgcn").to_csv(folder / "nodes.tsv", sep="\t")
         pd.concat(
             workspace.query(EDGES, {"first": first, "second": second}).assign(relation=first)

@@ -2,6 +2,8 @@
 
 import math
 
+import pandas as pd
+
 MODELS = {
     "ensemble": "Ensemble",
     "rgcn": "RGCN",
@@ -99,6 +101,11 @@ def heading(column: str) -> str:
     if column.endswith("_sd"):
         return f"{heading(column[:-3])} SD"
     return COLUMNS.get(column, column[:1].upper() + column[1:].replace("_", " "))
+
+
+def are_near_one(values: pd.Series) -> bool:
+    """Hazard ratios for one unit of raw counts, which the usual digits would all show as 1."""
+    return values.name in ("hr", "low", "high") and bool((values - 1).abs().max() < 0.02)
 
 
 def number(value: float) -> str:

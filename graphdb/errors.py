@@ -16,6 +16,10 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Choose from: {some(choices.values(), 20)}." if choices else "There are none."
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def some(values: Iterable[object], most: int = 3) -> str:
     """The first few distinct values, for a message."""
     distinct = list(dict.fromkeys(map(str, values)))

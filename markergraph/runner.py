@@ -116,6 +116,7 @@ def _analyse(graph: Graph, name: str, params: Parameters) -> bool:
     details = {
         "title": method.title,
         "parameters": params.plain(),
+        "settled": result.settled,
         "cohorts": params.cohorts(),
         "verdict": result.verdict,
         "notes": result.notes,

@@ -75,11 +75,15 @@ class Context:
 
 @dataclass(frozen=True)
 class Result:
-    """``verdict`` says in plain words what was found; ``notes``, what was left out or assumed."""
+    """``verdict`` says in plain words what was found; ``notes``, what was left out or assumed.
+
+    ``settled`` has the parameters that were left to the method, as it chose them.
+    """
 
     tables: dict[str, pd.DataFrame]
     verdict: str
     notes: list[str] = field(default_factory=list)
+    settled: dict[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from graphdb import evidence
-from graphdb.errors import InputError, some
+from graphdb.errors import InputError, counted, some
 from graphdb.settings import OneOrMore
 from ml.analysis import Context, Scope
 from ml.arrays import IntArray
@@ -64,6 +64,12 @@ class Setting:
         genes = usable.sort_values() if chosen is None else pd.Index(chosen)
         return profiles, list(genes[genes.isin(usable) & scope.allows(genes)])
 
+    def caveats(self) -> list[str]:
+        """What a verdict cannot be read without."""
+        if self.typed and not self.external:
+            return ["If the genes were chosen on these samples, that is no validation of them."]
+        return []
+
     def notes(self) -> list[str]:
         notes = []
         if self.typed:
@@ -100,8 +106,8 @@ class Setting:
         if table.empty:
             return tables, notes
         note = (
-            f"{table['gene'].nunique():,} candidates are not measured in every cohort and are left "
-            f"out: {some(table['symbol'], 6)}."
+            f"Left out, as not measured in every cohort: "
+            f"{counted(table['gene'].nunique(), 'candidate')} ({some(table['symbol'], 6)})."
         )
         return {**tables, "left_out": table}, [*notes, note]
 

@@ -119,7 +119,7 @@ def test_stated_negatives_leave_unlabelled_genes_out_of_the_evaluation(embedded,
     genes = embedded.table("net").set_index("symbol")
     assert genes["status"][["G1", "G2", "G35"]].tolist() == [
         "known marker",
-        "known negative",
+        "labelled negative",
         "unlabelled",
     ]
     assert genes["score"].between(0, 1).all()

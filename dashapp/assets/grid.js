@@ -20,11 +20,11 @@ window.dashAgGridComponentFunctions = {
 
 window.dashAgGridFunctions = {
   yesOrBlank: (value) => (value ? "yes" : ""),
-  readable(value, whole) {
+  readable(value, digits) {
     if (value === null || value === undefined) return "";
     const size = Math.abs(value);
-    if (whole || size >= 1000) return Math.round(value).toLocaleString("en");
+    if (!digits || size >= 1000) return Math.round(value).toLocaleString("en");
     if (size > 0 && size < 0.001) return value.toExponential(1);
-    return value.toFixed(size >= 10 ? 1 : 3);
+    return value.toFixed(size >= 10 ? 1 : digits);
   },
 };

@@ -1,6 +1,5 @@
 """A table, sorted and filtered on the server, so that 60,000 rows open as fast as 60."""
 
-import json
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +12,7 @@ from dash import MATCH, Input, Output, State, html
 
 from dashapp.data import Data
 from dashapp.downloads import table_link
-from dashapp.wording import MODELS, heading
+from dashapp.wording import MODELS, are_near_one, heading
 
 GENE_COLUMNS = ("symbol", "lncrna", "mirna", "mrna", "marker", "neighbour")
 BLOCK_ROWS = 100
@@ -102,11 +101,10 @@ def _column(values: pd.Series) -> dict[str, Any]:
     if values.dtype.kind == "b":
         return column | {"valueFormatter": {"function": "yesOrBlank(params.value)"}}
     if values.dtype.kind in "iuf":
+        digits = 6 if are_near_one(values) else 3 * (values.dtype.kind == "f")
         return column | {
             "type": "rightAligned",
-            "valueFormatter": {
-                "function": f"readable(params.value, {json.dumps(values.dtype.kind != 'f')})"
-            },
+            "valueFormatter": {"function": f"readable(params.value, {digits})"},
             "filter": "agNumberColumnFilter",
             "filterParams": {"filterOptions": list(_COMPARISONS), "maxNumConditions": 1},
         }

@@ -32,4 +32,7 @@ def dots(terms: pd.DataFrame) -> Titled:
         text=hover,
         hoverinfo="text",
     )
-    return Titled("The most over-represented sets", figure, "Larger dots hold more of the genes.")
+    caption = "Larger dots hold more of the genes."
+    if not (best["fdr"] < 0.05).any():
+        caption = f"None is significant at FDR < 0.05. {caption}"
+    return Titled("The most over-represented sets", figure, caption)

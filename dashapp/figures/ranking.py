@@ -43,7 +43,7 @@ def _ablation(rows: pd.DataFrame) -> Titled:
             marker_color=colour,
             texttemplate="%{y:.2f}",
         )
-    return Titled("Ablation", figure)
+    return Titled("Ablation", figure, "Cross-validated, with each class of RNA taken out in turn.")
 
 
 def reasons(rows: pd.DataFrame, run: str) -> Titled:

@@ -70,7 +70,10 @@ def of_gcfs(data: Data, run: Entry) -> list[Titled]:
     ):
         counts = (genes[column] * 50).round().value_counts().sort_index()
         null.add_bar(x=counts.index / 50, y=counts, name=name, marker_color=colour, opacity=0.7)
-    return [Titled("Parts of the score", parts), Titled("Against permuted labels", null)]
+    return [
+        Titled("Parts of the score", parts, "Of the genes that score highest."),
+        Titled("Against permuted labels", null, "A stable gene beats all its own permutations."),
+    ]
 
 
 def of_consensus(data: Data, run: Entry) -> list[Titled]:

@@ -50,7 +50,7 @@ def of_run(data: Data, run: Entry) -> list[Titled]:
         forest(
             "Each gene alone",
             genes.rename(columns={"symbol": "variable"}),
-            "For a unit of log2 expression, in the training patients.",
+            "For one unit of expression (in log2, a doubling), in the training patients.",
         ),
         _at_fixed_times(last),
         nomogram(data.table(run, "nomogram")),

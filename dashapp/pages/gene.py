@@ -21,7 +21,7 @@ from dashapp.page import Page
 from dashapp.subnetworks import find
 from dashapp.wording import RELATIONS, number, standing
 from graphdb import subnetwork
-from graphdb.errors import InputError, some
+from graphdb.errors import InputError, counted, some
 from ml.expression.pool import Pool
 from ml.prognosis.patients import endpoints
 from ml.stats import roc
@@ -106,9 +106,7 @@ def _standing(data: Data, gene: str) -> Any:
     disease, sources = data.resolution.disease, data.markers().get(gene)
     others = labels["disease"][labels["disease"] != disease].sort_values().value_counts().index
     elsewhere = (
-        quiet(
-            f"Reported in {len(others)} other disease{'s' * (len(others) > 1)}: {some(others, 4)}"
-        )
+        quiet(f"Reported in {counted(len(others), 'other disease')}: {some(others, 4)}.")
         if len(others)
         else None
     )

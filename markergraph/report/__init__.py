@@ -15,7 +15,7 @@ from dashapp import figures
 from dashapp.data import Data
 from dashapp.figures.canvas import toolbar
 from dashapp.summaries import AXIS_COLUMNS, gene_columns, validated_scores
-from dashapp.wording import KINDS, heading, number
+from dashapp.wording import KINDS, are_near_one, heading, number
 from graphdb.errors import InputError
 from graphdb.files import write_text
 from graphdb.graph import Graph
@@ -48,13 +48,18 @@ def write_report(graph: Graph, file: Path) -> Path:
 
 
 def _run(data: Data, run: Entry, methods: dict[str, str]) -> dict[str, Any]:
-    parameters = {key: _listed(value) for key, value in run.details["parameters"].items()}
+    used = run.details["parameters"] | run.details["settled"]
+    parameters = {key: _listed(value) for key, value in used.items()}
     if "genes" in run.checksums:
         rows = data.table(run, "genes").query("selected")[gene_columns(run)]
     elif run.kind == "axes":
         rows = data.table(run, "axes").query("supported")[AXIS_COLUMNS[:-1]]
     else:
-        rows = data.table(run, "terms")[["name", "source", "overlap", "size", "p", "fdr"]]
+        rows = data.table(run, "terms").query("fdr < 0.05")
+        rows = rows[["name", "source", "overlap", "size", "p", "fdr"]]
+    rows = rows.assign(
+        **{key: own.map("{:.6f}".format) for key, own in rows.items() if are_near_one(own)}
+    )
     scores = (
         validated_scores(data.table(run, "metrics"), run.kind)
         if "metrics" in run.checksums

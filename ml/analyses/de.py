@@ -87,7 +87,8 @@ def fit(cohorts: list[Cohort], params: DeParameters, scope: Scope) -> Result:
         f"|log2 fold change| > {params.min_log2fc:g} and FDR < {params.max_fdr:g}."
     )
     columns = [*genes.columns[:6], "feature", "log2fc", "p", "fdr", "statistic", "mean_log2"]
-    return Result({"genes": genes[columns]}, verdict, notes)
+    models = sorted({model_for(matrix, params.model) for matrix in cohort.matrices})
+    return Result({"genes": genes[columns]}, verdict, notes, {"model": models})
 
 
 METHOD = Method("Differential expression", DeParameters, pull, fit)

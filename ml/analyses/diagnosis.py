@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from graphdb.errors import InputError, some
+from graphdb.errors import InputError, counted, some
 from ml import parallel, scoring
 from ml.analysis import Context, Method, NothingSelectedError, Result, Scope, ranked
 from ml.candidates import Upstream
@@ -96,7 +96,8 @@ def fit(setting: Setting, params: DiagnosisParameters, scope: Scope) -> Result:
         notes.append(
             f"{empty} of {len(folds)} folds selected nothing, and gave every sample the same score."
         )
-    return Result(tables, _verdict(metrics, params.models[0], genes), notes)
+    verdict = " ".join([_verdict(metrics, params.models[0], genes), *setting.caveats()])
+    return Result(tables, verdict, notes, {"folds": folds[-1].number, "repeats": folds[-1].repeat})
 
 
 def rank(setting: Setting, params: DiagnosisParameters, scope: Scope) -> pd.DataFrame:
@@ -238,7 +239,7 @@ def _verdict(metrics: pd.DataFrame, model: str, genes: pd.DataFrame) -> str:
         places.append(f"{row.value:.2f} ({row.low:.2f} to {row.high:.2f}) {where}")
     symbols = genes["symbol"][genes["selected"]]
     sentences = [
-        f"With {len(symbols):,} genes ({some(symbols, 5)}), {model} reaches AUC "
+        f"With {counted(len(symbols), 'gene')} ({some(symbols, 5)}), {model} reaches AUC "
         f"{', and '.join(places)}.",
         *doubts(aucs[aucs["model"] == model]),
     ]

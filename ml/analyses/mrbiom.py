@@ -22,6 +22,7 @@ from ml.models import mrbiom
 from ml.models.frozen import CancerFactor
 
 MIN_PAIRS = 3
+STEADY_SIDE = 5
 MODEL = "cancer_factor"
 
 
@@ -113,9 +114,10 @@ def fit(inputs: Inputs, params: MrbiomParameters, scope: Scope) -> Result:
         if rates
         else "No patient is left to test their factor on."
     )
-    return Result(
-        tables, f"{found}. {outcome}", [*notes, f"A factor above {threshold:.4g} calls a tumour."]
-    )
+    notes.append(f"A factor above {threshold:.4g} calls a tumour.")
+    if min(is_up.sum(), (~is_up).sum()) < STEADY_SIDE:
+        notes.append("With so few genes in one direction, the factor changes much with the seed.")
+    return Result(tables, f"{found}. {outcome}", notes)
 
 
 def rank(inputs: Inputs, params: MrbiomParameters, scope: Scope) -> pd.DataFrame:

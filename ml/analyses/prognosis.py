@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from graphdb.errors import InputError, some
+from graphdb.errors import InputError, counted, some
 from ml import parallel, scoring
 from ml.analysis import Context, Method, NothingSelectedError, Result, Scope, ranked
 from ml.candidates import Upstream
@@ -133,9 +133,8 @@ def fit(setting: Setting, params: PrognosisParameters, scope: Scope) -> Result:
             f"{len(final.genes):,} candidates; {model.how}."
         ),
         (
-            f"Risk score = {terms} {linear.intercept:+.4g}; above {final.fitted.median:.4g} is "
-            "high "
-            "risk."
+            f"Risk score = {terms} {linear.intercept:+.4g}; "
+            f"above {final.fitted.median:.4g} is high risk."
         ),
         *final.profiles.notes(),
         *setting.notes(),
@@ -143,12 +142,13 @@ def fit(setting: Setting, params: PrognosisParameters, scope: Scope) -> Result:
     ]
     if len(failed := final.genes["symbol"][~final.genes["fitted"]]):
         notes.append(
-            f"The Cox fit of {len(failed):,} single genes failed, and is marked: {some(failed)}."
+            f"Single genes whose Cox fit failed, and is marked: {some(failed)} ({len(failed):,})."
         )
     if len(varying := tables["proportional_hazards"].query("p < 0.05")["variable"]):
         notes.append(f"The effect of {some(varying)} seems to change over time (p < 0.05).")
     tables, notes = setting.with_left_out(tables, notes)
-    return Result(tables, _verdict(metrics, symbols), notes)
+    verdict = " ".join([_verdict(metrics, symbols), *setting.caveats()])
+    return Result(tables, verdict, notes, {"selection": model.how, "penalty": None})
 
 
 def rank(setting: Setting, params: PrognosisParameters, scope: Scope) -> pd.DataFrame:
@@ -342,7 +342,7 @@ def _verdict(metrics: pd.DataFrame, symbols: pd.Series) -> str:
             f"{where}"
         )
     verdict = (
-        f"A risk score of {len(symbols):,} genes ({some(symbols)}) has C-index "
+        f"A risk score of {counted(len(symbols), 'gene')} ({some(symbols)}) has C-index "
         f"{', and '.join(places)}. Chance is 0.50"
     )
     verdict += f"; clinical variables alone give {' and '.join(rivals)}." if rivals else "."

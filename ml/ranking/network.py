@@ -174,7 +174,7 @@ def _label(genes: pd.DataFrame, context: Context, folds: int) -> tuple[bool, lis
     stated = negative.sum() >= max(ENOUGH_NEGATIVES * positive.sum(), folds)
     genes["label"] = positive.astype(int)
     genes["status"] = np.select(
-        [positive, negative], ["known marker", "known negative"], "unlabelled"
+        [positive, negative], ["known marker", "labelled negative"], "unlabelled"
     )
     genes["judged"] = positive | negative | (not stated)
     _require_labels(context, int(positive.sum()), int((genes["judged"] & ~positive).sum()), folds)
@@ -187,7 +187,7 @@ def _label(genes: pd.DataFrame, context: Context, folds: int) -> tuple[bool, lis
     elif unlabelled:
         notes.append(
             f"{unlabelled:,} genes have no label and stand in for negatives. Unlabelled is not the "
-            "same as negative: some are markers that nobody has reported yet."
+            "same as negative: some are markers that no loaded source lists, published or not."
         )
     # Such a gene may be a famous one under a loose name ("p21"), which no label could reach.
     unknown = genes.index.isin(evidence.unrecognised(context.graph)) & ~positive & ~negative

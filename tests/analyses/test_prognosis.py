@@ -1,9 +1,10 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from markergraph import InputError
+from markergraph import InputError, Workspace
 from ml.analyses.prognosis import rank
 from ml.analysis import Scope
 from ml.expression.pool import Pool
@@ -64,3 +65,15 @@ def test_endpoints_and_follow_up(context):
     pool.samples["OS_event"] = 0.0
     with pytest.raises(InputError, match="0 OS events among 160"):
         followed(pool, "OS")
+
+
+def test_a_verdict_says_when_it_may_be_chance_and_when_the_genes_were_given(demo, truth, tmp_path):
+    workspace = Workspace(shutil.copytree(demo.path, tmp_path / "copy"))
+    unrelated = truth.index[~truth["marker"]][0]
+    study = workspace.path / "demo-inputs/study.toml"
+    keys = f'method = "prognosis"\ncohort = "discovery"\ngenes = ["{unrelated}"]\npermutations = 19'
+    study.write_text(f"{study.read_text()}\n[analyses.typed]\n{keys}\n")
+    verdicts = workspace.run(study, only=["typed", "signature"]).set_index("name")["verdict"]
+    for words in ("of 1 gene (", "cannot be told from chance", "no validation of them"):
+        assert words in verdicts["typed"]
+        assert words not in verdicts["signature"]
