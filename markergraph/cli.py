@@ -270,11 +270,7 @@ def export(
     neo4j: Neo4j = None,
 ) -> None:
     """Write DIR/<analysis>/<table>.tsv for each finished analysis."""
-    opened = markergraph.Workspace(workspace, neo4j=neo4j)
-    print(*opened.export(folder), sep="\n")
-    for row in opened.status().itertuples():
-        if row.state.startswith("out of date"):
-            progress.say(f"{row.name} is {row.state}. Run the study again.")
+    print(*markergraph.Workspace(workspace, neo4j=neo4j).export(folder), sep="\n")
 
 
 @app.command()

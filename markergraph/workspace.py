@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import pandas as pd
 
-from graphdb import library, status
+from graphdb import library, progress, status
 from graphdb.engines import Limits
 from graphdb.errors import InputError, suggestion
 from graphdb.files import write_text
@@ -172,16 +172,25 @@ class Workspace:
         """
         from markergraph.predicting import predict
 
-        return predict(self._existing(), analysis, files, reference=reference, probes=probes)
+        self._say_if_stale(self._existing().snapshot().get("run", analysis))
+        return predict(self._store, analysis, files, reference=reference, probes=probes)
 
     def export(self, folder: PathLike) -> list[Path]:
-        """Write ``folder/<analysis>/<table>.tsv`` for each finished analysis."""
+        """Write ``folder/<analysis>/<table>.tsv`` for each finished analysis.
+
+        One that is out of date also gets a file ``OUT_OF_DATE.txt``, which says why.
+        """
         written = []
         for run in self._existing().snapshot().all("run"):
             Path(folder, run.name).mkdir(parents=True, exist_ok=True)
+            mark = Path(folder, run.name, "OUT_OF_DATE.txt")
+            if reason := self._say_if_stale(run):
+                write_text(mark, f"{reason}\n")
             for name, table in self.tables(run.name).items():
                 written.append(Path(folder, run.name, f"{name}.tsv"))
                 write_text(written[-1], to_tsv(table))
+            if not reason:
+                mark.unlink(missing_ok=True)
         if not written:
             raise InputError(f'{self.path} has no finished analysis. Use "markergraph run" first.')
         return written
@@ -243,6 +252,14 @@ class Workspace:
             )
             graph.sync()
         return self._report(entries)
+
+    def _say_if_stale(self, run: Entry) -> str:
+        snapshot = self._store.snapshot()
+        state = status.run_state(run, snapshot, resolve(self._store, snapshot))
+        if state == "up to date":
+            return ""
+        progress.say(reason := f"{run.name} is {state}. Run the study again.")
+        return reason
 
     def _existing(self) -> Store:
         self._store.require()

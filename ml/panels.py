@@ -73,17 +73,13 @@ class Setting:
     def notes(self) -> list[str]:
         notes = []
         if self.typed:
-            notes.append(
-                "The typed genes are evaluated as given. If they were chosen by looking at these "
-                "samples, only an external cohort can validate them."
-            )
+            notes.append("The typed genes are evaluated as given.")
         if isinstance(self.candidates, Upstream):
             notes.append(f'The selection of "{self.candidates.name}" is made again in every fold.')
         if self.external:
             notes.append(
                 "Each external cohort is standardised on its own values, without its labels. That "
-                "is "
-                "sound for AUC and C-index; scores at a threshold also depend on its mix of "
+                "is sound for AUC and C-index; scores at a threshold also depend on its mix of "
                 "samples."
             )
         return notes
@@ -191,8 +187,7 @@ def external_values(
     if len(values) < MIN_VALIDATION_SAMPLES:
         raise InputError(
             f'"{pool.name}" has {len(values)} usable samples of patients who are not in the '
-            "training "
-            f"cohorts; validation takes {MIN_VALIDATION_SAMPLES}."
+            f"training cohorts; validation takes {MIN_VALIDATION_SAMPLES}."
         )
     notes = [
         f'{len(twins)} patients of "{pool.name}" are in the training cohorts too, and are left out '

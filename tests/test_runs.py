@@ -62,7 +62,12 @@ def test_only_what_is_out_of_date_is_run(workspace, study, write):
     workspace.load("labels", write("more.csv", "gene\nG1\n"))
     states = workspace.status().set_index("name")["state"]
     assert (states["de"], states["net"]) == ("up to date", "out of date (more changed)")
+    results = study.with_name("results")
+    workspace.export(results)
+    assert [mark.parent.name for mark in results.glob("*/OUT_OF_DATE.txt")] == ["net"]
     assert ran(workspace.run(study)) == ["net"]
+    workspace.export(results)
+    assert not any(results.glob("*/OUT_OF_DATE.txt"))
     assert ran(workspace.run(write("study.toml", STUDY + "folds = 3\n"))) == ["net"]
     predicted = workspace.query(
         "MATCH (r:Run)-[p:PREDICTED]->() RETURN r.name AS run, count(p) AS n ORDER BY run"

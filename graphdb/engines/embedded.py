@@ -34,6 +34,8 @@ MACROS = (
     "toString(x) AS CAST(x AS STRING)",
 )
 STARTUP_SECONDS = 5
+# Twice what a graph takes: 7 MB, and five times the Parquet tables that it is built from.
+ROOM_AT_LEAST, ROOM_A_BYTE = 14_000_000, 10
 
 
 class Embedded:
@@ -58,6 +60,8 @@ class Embedded:
         held = {} if rebuild else self.parts()
         stale = content.differing(held)
         self._folder.mkdir(exist_ok=True)
+        self._delete_unused()
+        self._require_room(content)
         path = self._folder / f"{uuid.uuid4().hex}.lbug"
         try:
             if all(part.startswith("run:") for part in stale):
@@ -80,11 +84,7 @@ class Embedded:
                 ) from error
             raise
         write_json(self._pointer, {**pointer, "parts": content.parts})
-        for old in self._folder.glob("*.lbug*"):
-            if old != path:
-                # Windows will not delete a file that a reader has open; the next update will.
-                with contextlib.suppress(PermissionError):
-                    old.unlink()
+        self._delete_unused()
 
     def read(self, cypher: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
         try:
@@ -125,6 +125,23 @@ class Embedded:
         if "error" in reply:
             raise InputError(f"The query failed: {reply['error']}")
         return pd.DataFrame(reply["rows"], columns=reply["columns"])
+
+    def _delete_unused(self) -> None:
+        unused = set(self._folder.glob("*.lbug*"))
+        with contextlib.suppress(GraphLostError):
+            unused.discard(self._current()[0])
+        for file in unused:
+            # Windows will not delete a file that a reader has open; the next update will.
+            with contextlib.suppress(PermissionError):
+                file.unlink()
+
+    def _require_room(self, content: Content) -> None:
+        """Ladybug aborts the whole process if the disk is full as it closes a file."""
+        tables = sum(file.stat().st_size for file in content.resolution.folder.iterdir())
+        needed = ROOM_AT_LEAST + ROOM_A_BYTE * tables
+        if shutil.disk_usage(self._folder).free < needed:
+            reason = f"Building the graph takes {needed / 1e6:,.0f} MB of free disk space"
+            raise OSError(errno.ENOSPC, reason, str(self._folder))
 
     def _current(self) -> tuple[Path, dict[str, str]]:
         try:

@@ -111,15 +111,13 @@ def fit(inputs: Inputs, params: AxesParameters, scope: Scope) -> Result:
     ]
     verdict = (
         f"In {n:,} tumours, {' and '.join(counts)} axes are supported: the lncRNA and the mRNA "
-        "rise "
-        f"together and both fall with the miRNA, at FDR < {params.max_fdr:g}."
+        f"rise together and both fall with the miRNA, at FDR < {params.max_fdr:g}."
     )
     notes = [
         "An inferred axis joins a sponge from one paper to a target from another.",
         (
             "Correlation is not regulation: a tumour's purity or subtype can move all three RNAs "
-            "at "
-            "once."
+            "at once."
         ),
         *profiles.notes(),
     ]

@@ -22,8 +22,7 @@ def tissues(pool: Pool, scope: Scope) -> pd.Series:
     if min(is_tumour.sum(), (~is_tumour).sum()) < MIN_TISSUE:
         raise InputError(
             f'"{pool.name}" has {is_tumour.sum()} tumours and {(~is_tumour).sum()} normals; it '
-            "takes "
-            f"{MIN_TISSUE} of each. Check the groups in its load report."
+            f"takes {MIN_TISSUE} of each. Check the groups in its load report."
         )
     return is_tumour
 

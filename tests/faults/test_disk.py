@@ -44,6 +44,16 @@ def test_a_full_disk_leaves_earlier_output_whole(copy, tmp_path, words):
     assert files_of(tmp_path / "out") == before
 
 
+def test_the_graph_is_not_begun_without_room_for_it(undisturbed, copy, monkeypatch):
+    (copy.path / "graph/left-by-a-kill.lbug").write_text("x")
+    full = shutil.disk_usage(copy.path)._replace(free=10**6)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
+    with pytest.raises(OSError, match="MB of free disk space"):
+        copy.sync()
+    assert len(list(copy.path.glob("graph/*.lbug"))) == 1
+    undisturbed.assert_whole(copy)
+
+
 def spoil(file, damage):
     content = file.read_bytes()
     middle = len(content) // 2

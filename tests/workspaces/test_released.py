@@ -14,7 +14,7 @@ def test_a_workspace_of_each_released_format_opens_whole(number, tmp_path):
     workspace = Workspace(shutil.copytree(stored / "workspace", tmp_path / "workspace"))
     found = contents(workspace, sorted(stored.glob("new_*")))
     for name, expected in json.loads((stored / "expected.json").read_text()).items():
-        assert {key: found[name][key] for key in expected} == pytest.approx(expected, rel=1e-4), (
-            name
-        )
+        for key, value in expected.items():
+            wanted = value if isinstance(value, str) else pytest.approx(value, rel=1e-4)
+            assert found[name][key] == wanted, (name, key)
     assert "Simulated carcinoma" in workspace.report(tmp_path / "report.html").read_text()
