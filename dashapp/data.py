@@ -128,7 +128,12 @@ class Data:
         return self.of_evidence("markers", pull)
 
     def cohorts(self) -> list[str]:
-        return [entry.name for entry in self.snapshot.all("cohort")]
+        """The largest first."""
+        stored = self.snapshot.all("cohort")
+        return self.of_evidence(
+            "cohorts",
+            lambda: [e.name for e in sorted(stored, key=lambda e: -len(e.table("samples")))],
+        )
 
     def pool(self, *names: str) -> Pool:
         snapshot, resolution = self.snapshot, self.resolution

@@ -20,11 +20,11 @@ window.dashAgGridComponentFunctions = {
 
 window.dashAgGridFunctions = {
   yesOrBlank: (value) => (value ? "yes" : ""),
-  readable(value, digits) {
+  readable(value, digits, smallMatters) {
     if (value === null || value === undefined) return "";
     const size = Math.abs(value);
     if (!digits || size >= 1000) return Math.round(value).toLocaleString("en");
-    if (size > 0 && size < 0.001) return value.toExponential(1);
+    if (smallMatters && size > 0 && size < 0.001) return value.toExponential(1);
     return value.toFixed(size >= 10 ? 1 : digits);
   },
 };

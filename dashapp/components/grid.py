@@ -1,5 +1,6 @@
 """A table, sorted and filtered on the server, so that 60,000 rows open as fast as 60."""
 
+import json
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -17,6 +18,8 @@ from dashapp.wording import MODELS, are_near_one, heading
 GENE_COLUMNS = ("symbol", "lncrna", "mirna", "mrna", "marker", "neighbour")
 BLOCK_ROWS = 100
 ROW_PIXELS = 34
+# Long text takes what room is left; these are of no use when cut.
+WIDEST = {"name": 240, "feature": 190, "symbol": 154, "lncrna": 154}
 _COMPARISONS = {"greaterThan": operator.gt, "lessThan": operator.lt, "equals": operator.eq}
 
 
@@ -94,7 +97,8 @@ def register(app: dash.Dash, data: Data) -> None:
 def _column(values: pd.Series) -> dict[str, Any]:
     name = str(values.name)
     # A header wraps between words, and needs room for its sort and filter marks.
-    narrowest = max(8 * max(map(len, heading(name).split()), default=0) + 30, 76)
+    letters = max([len(heading(name)) // 2 + 1, *map(len, heading(name).split())])
+    narrowest = max(8 * letters + 30, 76)
     column: dict[str, Any] = {"field": name, "headerName": heading(name), "minWidth": narrowest}
     if name == "rank":
         column["maxWidth"] = 84
@@ -104,17 +108,19 @@ def _column(values: pd.Series) -> dict[str, Any]:
         digits = 6 if are_near_one(values) else 3 * (values.dtype.kind == "f")
         return column | {
             "type": "rightAligned",
-            "valueFormatter": {"function": f"readable(params.value, {digits})"},
+            "valueFormatter": {
+                "function": f"readable(params.value, {digits}, {json.dumps(name != 'excess')})"
+            },
             "filter": "agNumberColumnFilter",
             "filterParams": {"filterOptions": list(_COMPARISONS), "maxNumConditions": 1},
         }
     lengths = [len(str(value)) for value in values.head(BLOCK_ROWS)] or [0]
     usual = sorted(lengths)[len(lengths) * 9 // 10]
-    width = 10 * min(max(lengths), 13) + 24 if name in GENE_COLUMNS else 7 * usual + 24
+    width = 10 * min(max(lengths), 13) + 24 if name in GENE_COLUMNS else 9 * usual + 24
     column |= {
         "filter": "agTextColumnFilter",
         "filterParams": {"filterOptions": ["contains"], "maxNumConditions": 1},
-        "minWidth": max(min(width, 200), narrowest),
+        "minWidth": max(min(width, WIDEST.get(name, 132)), narrowest),
         "flex": min(max(width // 80, 1), 6),
         "tooltipField": name if max(lengths) > usual or usual > 24 else None,
     }

@@ -47,7 +47,9 @@ def of_gcfs(data: Data, run: Entry) -> list[Titled]:
     best, parts = (
         genes.head(SHOWN),
         canvas(
-            "Score", barmode="stack", legend={"orientation": "h", "y": 1.08, "traceorder": "normal"}
+            "Score",
+            barmode="stack",
+            legend={"orientation": "h", "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         ),
     )
     places = by_name(parts, best["symbol"])
@@ -62,7 +64,7 @@ def of_gcfs(data: Data, run: Entry) -> list[Titled]:
         "Genes",
         barmode="overlay",
         height=parts.layout.height,
-        legend={"orientation": "h", "y": 1.08},
+        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
     )
     for column, name, colour in (
         ("best_permuted", "Best of its permutations", GREY),

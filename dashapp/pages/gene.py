@@ -52,10 +52,7 @@ def layout(data: Data, view: View) -> Any:
             None, [about["rna_class"], about["name"], f"Also {some(aliases, 6)}" if aliases else ""]
         )
     )
-    cohorts = sorted(
-        (name for name in data.cohorts() if gene in data.pool(name).genes.index),
-        key=lambda name: -len(data.pool(name).samples),
-    )
+    cohorts = [name for name in data.cohorts() if gene in data.pool(name).genes.index]
     pool = data.pool(view.choice("cohort", cohorts)) if cohorts else None
     beside = controls.bar(
         dmc.Anchor("Open its network", href=link("/network", gene=gene), className="button"),

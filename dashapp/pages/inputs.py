@@ -29,6 +29,19 @@ ACTIONS = {
     "skipped": "Dropped",
     "noted": "Note",
 }
+READINGS = {
+    "previous": "a previous symbol",
+    "alias": "an alias",
+    "spelling": "case or hyphens differ",
+    "date": "a spreadsheet's date",
+    "mapped": "by the study's [names]",
+    "unknown": "not recognised",
+    "ambiguous": "fits several genes",
+    "other_class": "fits only another RNA class",
+    "foreign": "of another species",
+    "several": "names several genes",
+    "not_mirna": "not a miRNA",
+}
 
 
 def layout(data: Data, view: View) -> Any:
@@ -165,7 +178,7 @@ def _inspected(data: Data, view: View) -> list[Any]:
         parts.append(
             grid(
                 data,
-                names,
+                names.assign(how=names["how"].astype(str).replace(READINGS)),
                 f"{entry.name}-names",
                 columns=["written", "symbol", "how", "candidates"],
                 header=dmc.Title("Names that did not match as written", order=3, size="h5"),

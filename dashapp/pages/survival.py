@@ -105,6 +105,8 @@ def layout(data: Data, view: View) -> Any:
 def _adjusted(rows: pd.DataFrame, name: str) -> Titled:
     x = clinical(rows).assign(**{f"{name}, per SD": rows["score"] / rows["score"].std()})
     x = x.assign(age=x["age"] / 10).rename(columns={"age": "age, per decade"}) if "age" in x else x
+    if len(x.columns) == 1:
+        return forest("As a continuous score", cox_table(x, rows), "No age, sex or stage is known.")
     return forest("Beside the clinical variables", cox_table(x, rows), "One Cox model of them all.")
 
 
