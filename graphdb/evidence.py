@@ -95,12 +95,13 @@ def pair_sources(graph: Graph, ids: Sequence[str]) -> pd.Series:
 def gene_sets(graph: Graph) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The sets (``pathway, term, name, source``), and their members (``gene, pathway``)."""
     sets = graph.read(
-        "MATCH (p:Pathway) RETURN p.id AS pathway, p.term AS term, p.name AS name, p.source AS "
-        "source"
+        """MATCH (p:Pathway)
+           RETURN p.id AS pathway, p.term AS term, p.name AS name, p.source AS source"""
     )
+    # A row a set, since Neo4j's driver takes far longer over a row than over an item of a list.
     members = graph.read(
-        "MATCH (g:Gene)-[:MEMBER_OF]->(p:Pathway) RETURN g.id AS gene, p.id AS pathway"
-    )
+        "MATCH (g:Gene)-[:MEMBER_OF]->(p:Pathway) RETURN p.id AS pathway, collect(g.id) AS gene"
+    ).explode("gene")[["gene", "pathway"]]
     return sorted_rows(sets), sorted_rows(members.astype("category"))
 
 
