@@ -58,10 +58,8 @@ def chosen_network(data: Data, view: View) -> Chosen:
 
     if pathway := view.text("pathway"):
         rows = data.graph.read(
-            (
-                "MATCH (g:Gene)-[:MEMBER_OF]->(p:Pathway {id: $id}) RETURN g.id AS gene, p.name AS "
-                "name"
-            ),
+            """MATCH (g:Gene)-[:MEMBER_OF]->(p:Pathway {id: $id})
+               RETURN g.id AS gene, p.name AS name""",
             id=pathway,
         )
         if rows.empty:

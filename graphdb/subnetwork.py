@@ -113,9 +113,10 @@ def edges(graph: Graph, genes: Sequence[str], filters: Filters, *, both_ends: bo
     for relation in (name for name in GENE_RELATIONS if name in filters.relations):
         extra = "score" if relation == "INTERACTS" else "pmid"
         for anchor in ("a",) if both_ends else ("a", "b"):
+            # Matching the gene in a clause of its own makes Ladybug five times as slow.
             rows = graph.read(
-                f"""UNWIND $genes AS id MATCH ({anchor}:Gene {{id: id}})
-                    MATCH (a:Gene)-[r:{relation}]->(b:Gene)
+                f"""UNWIND $genes AS id
+                    MATCH (a:Gene)-[r:{relation}]->(b:Gene) WHERE {anchor}.id = id
                     RETURN a.id AS start, b.id AS `end`, r.source AS source,
                            r.{extra} AS {extra}""",
                 genes=list(genes) or [""],

@@ -25,7 +25,6 @@ EDGE_COLOURS = {"SPONGES": "#009e73", "TARGETS": "#cc79a7", "INTERACTS": "#8d99a
 KNOWN_RING, NOVEL_RING, NO_VALUE = "#1b1f24", "#e69f00", "#dee2e6"
 PIXELS_AN_EDGE = 135
 WIDENING = 1.35
-MOST_EDGES = 3000
 MOST_SMOOTH_ELEMENTS = 800
 # Among the extra parts is the one that exports SVG.
 cyto.load_extra_layouts()
@@ -60,6 +59,11 @@ def colouring(scores: pd.DataFrame | None, run: str) -> Colouring:
     values = pd.Series(dtype=float) if scores is None else scores["score"]
     high = 1.0 if values.empty or values.max() <= 1 else float(values.max())
     return Colouring(f"Score in {run}", values, 0, high, ("#ffffff", "#c6dbef", "#2b7bba"))
+
+
+def most_edges(network: Subnetwork) -> int:
+    """More than about four a gene is a hairball."""
+    return min(max(4 * len(network.genes), 600), 3000)
 
 
 def elements(
@@ -97,7 +101,7 @@ def elements(
         .sum()
     )
     merit = np.where(at_seed & genes["seed"].any(), np.inf, support.to_numpy())
-    kept = np.sort(np.argsort(-merit, kind="stable")[:MOST_EDGES])
+    kept = np.sort(np.argsort(-merit, kind="stable")[: most_edges(network)])
     pairs, at_seed = pairs.iloc[kept], at_seed[kept]
     edges = [
         {

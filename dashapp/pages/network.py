@@ -87,6 +87,7 @@ def picture(
     elements = network.elements(drawn, colours, data.markers().index, novel)
     told = details.of_gene(data, seeds[0], view, seeds) if len(seeds) == 1 else []
     pairs = len(drawn.edges.drop_duplicates(["start", "end", "relation"]))
+    most = network.most_edges(drawn)
     side = [
         dmc.Paper(
             dmc.Stack(
@@ -100,9 +101,7 @@ def picture(
         card(
             "Legend",
             network.legend(drawn, colours),
-            quiet(f"The {network.MOST_EDGES:,} best of {pairs:,} edges are drawn.")
-            if pairs > network.MOST_EDGES
-            else None,
+            quiet(f"The {most:,} best of {pairs:,} edges are drawn.") if pairs > most else None,
         ),
         dcc.Store(id="network-seeds", data=seeds),
     ]
