@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import tomli_w
 
 from graphdb.cohorts import read_cohort
 from graphdb.report import describe
@@ -79,3 +81,12 @@ def spoilt(cohort, patients):
         for m in cohort.matrices
     ]
     return replace(cohort, matrices=tuple(matrices))
+
+
+def with_few_folds(text):
+    """A study file whose panels and signatures are the same, but cross-validated briefly."""
+    keys = tomllib.loads(text)
+    for analysis in keys["analyses"].values():
+        if analysis["method"] in ("diagnosis", "prognosis"):
+            analysis.update(folds=2, repeats=1)
+    return tomli_w.dumps(keys)

@@ -11,6 +11,7 @@ import sys
 import sysconfig
 import tempfile
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -80,9 +81,13 @@ def check_demo(folder):
     run("venv/bin/markergraph", "init", "TCGA-STAD", cwd=folder)
 
 
+def check(source):
+    with tempfile.TemporaryDirectory() as scratch:
+        install(source(Path(scratch)), Path(scratch))
+        check_demo(Path(scratch))
+    return f"Installed from a {source.__name__.replace('_', ' ')}, the demo works."
+
+
 if __name__ == "__main__":
-    for source in (wheel, git_url):
-        with tempfile.TemporaryDirectory() as scratch:
-            install(source(Path(scratch)), Path(scratch))
-            check_demo(Path(scratch))
-        print(f"Installed from a {source.__name__.replace('_', ' ')}, the demo works.")
+    with ThreadPoolExecutor(2) as pool:
+        print(*pool.map(check, (wheel, git_url)), sep="\n")

@@ -51,9 +51,10 @@ def test_a_cluster_gives_what_one_core_gives(cluster, demo, tmp_path, kill):
         spread.run(study, only=names, scheduler=cluster.scheduler_address)
     assert cluster.scheduler.n_tasks > done + 5
     assert killer.killed.is_set() == kill
-    alone.run(study, only=names, jobs=1)
+    if kill:
+        alone.run(study, only=names, jobs=1)
     for name in names:
-        for title, table in alone.tables(name).items():
+        for title, table in (alone if kill else demo).tables(name).items():
             pd.testing.assert_frame_equal(spread.table(name, title), table, check_exact=True)
 
 

@@ -98,7 +98,7 @@ def test_only_checks_and_loads_just_what_is_needed(embedded, study, write):
         ('"rgcn"', '"rcgn"', 'Did you mean "rgcn"'),
         ('cohort = "c"', 'cohort = "d"', 'there is no cohort "d"'),
         ("epochs = 3", "epochs = 0", "epochs: it should be greater than or equal to 1"),
-        ('file = "axes.csv"', "", 'the key "file" is needed'),
+        ('file = "axes.csv"', "", 'either the key "file" or "fetch"'),
         ('"Small"', "Small", "not valid TOML.*line 2"),
         ('"Small"', '"Other"', 'holds the study "Small".*-w'),
         ('"markers.csv"', '"samples.csv"', 'source "markers"'),

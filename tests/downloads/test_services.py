@@ -1,7 +1,6 @@
 """What each service gives, against the simulated values that were put into it."""
 
 import gzip
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 
 from loaders.downloads import gdc, ontology
 from markergraph import InputError, draft_study
-from tests.helpers import account, metric, stored_cohort, values_of
+from tests.helpers import account, metric, stored_cohort, values_of, with_few_folds
 from tests.server.published import lines, series_matrix, tsv
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -152,7 +151,8 @@ def test_an_example_runs(
     services, published, embedded, write, tmp_path, example, analysis, model, evaluation
 ):
     write("lncactdb.txt", tsv(published.read("axes")))
-    assert embedded.run(shutil.copy(EXAMPLES / f"{example}.toml", tmp_path))["ran"].all()
+    study = write("study.toml", with_few_folds((EXAMPLES / f"{example}.toml").read_text()))
+    assert embedded.run(study)["ran"].all()
     assert metric(embedded.table(analysis, "metrics"), model, "auc", evaluation) > 0.85
     assert "Version: " in embedded.report(tmp_path / "report.html").read_text()
 

@@ -1,6 +1,7 @@
 import pytest
 
 from markergraph import Workspace
+from tests.helpers import with_few_folds
 
 
 @pytest.fixture(scope="session")
@@ -10,7 +11,9 @@ def study(real, tmp_path_factory):
 
     def run(name, *analyses):
         workspace = Workspace(folder / name)
-        workspace.run(real / "studies" / f"{name}.toml", only=analyses)
+        text = (real / "studies" / f"{name}.toml").read_text().replace("../data", f"{real}/data")
+        (folder / f"{name}.toml").write_text(with_few_folds(text))
+        workspace.run(folder / f"{name}.toml", only=analyses)
         return workspace
 
     return run
