@@ -8,9 +8,9 @@ COPY . /source
 RUN pip install --no-cache-dir /source \
     && rm -rf /source \
     && useradd --create-home markergraph \
-    && install --directory --owner markergraph /work/markergraph-workspace
+    && install --directory --owner markergraph /home/markergraph/markergraph-workspace
 
 USER markergraph
-WORKDIR /work
+WORKDIR /home/markergraph
 EXPOSE 8050
 CMD ["markergraph", "serve", "--host", "0.0.0.0", "--no-browser"]

@@ -35,8 +35,8 @@ services:
     ports:
       - 127.0.0.1:8050:8050
     volumes:
-      - workspace:/work/markergraph-workspace
-      - ${STUDIES:-./studies}:/work/studies:ro
+      - workspace:/home/markergraph/markergraph-workspace
+      - ${STUDIES:-./studies}:/home/markergraph/studies:ro
     healthcheck:
       test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8050/health')"]
       interval: 15s

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -113,7 +114,9 @@ if __name__ == "__main__":
     sizes = {"usual": (500, 1_370_000), "tenfold": (5000, 13_700_000)}
     for size, shape in sizes.items():
         if not (asked.folder / size / "study.toml").exists():
-            simulate(asked.folder / size, *shape)
+            # Apart, since a child's peak memory starts from that of its parent.
+            with ProcessPoolExecutor(1) as apart:
+                apart.submit(simulate, asked.folder / size, *shape).result()
         shutil.rmtree(asked.folder / size / "markergraph-workspace", ignore_errors=True)
     print("| Step | Usual, s | Tenfold, s | Usual, GB | Tenfold, GB |\n|---|---|---|---|---|")
     for step, words in steps.items():
