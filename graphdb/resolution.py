@@ -3,6 +3,7 @@
 Everything here can be made again from the stored tables, so it lives under ``cache/``.
 """
 
+import hashlib
 import json
 import shutil
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Raise this when a change to names or to their projection should redo what is cached.
-RULES = 3
+RULES = 4
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,13 @@ def _cached(folder: Path, thorough: bool) -> Resolution | None:
     return Resolution(folder, summary) if whole else None
 
 
+def _digest(table: "pd.DataFrame") -> str:
+    """Of the values: a Parquet file names its writer's version, and runs must outlast upgrades."""
+    from pandas.util import hash_pandas_object
+
+    return hashlib.sha256(hash_pandas_object(table, index=False).to_numpy().tobytes()).hexdigest()
+
+
 def _build(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
     from graphdb.linking import Linker
     from graphdb.names.diseases import Diseases
@@ -95,11 +103,10 @@ def _build(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
 
     files: dict[str, Seal] = {}
 
-    def write(stem: str, table: "pd.DataFrame") -> str:
+    def write(stem: str, table: "pd.DataFrame") -> None:
         path = folder / f"{stem}.parquet"
         table.to_parquet(path, index=False)
         files[path.name] = seal(path)
-        return files[path.name].checksum
 
     linker = Linker(snapshot)
     diseases = Diseases(snapshot.study.disease, snapshot.study.disease_terms)
@@ -107,7 +114,9 @@ def _build(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
     for entry in _inputs(snapshot):
         report = Report()
         tables = Projector(entry, linker, diseases, report).project()
-        checksums = {n: write(f"{entry.folder.name}.{n}", table) for n, table in tables.items()}
+        for name, table in tables.items():
+            write(f"{entry.folder.name}.{name}", table)
+        checksums = {name: _digest(table) for name, table in tables.items()}
         projected.append((entry, report, checksums, linker.close_entry(report)))
 
     genes = linker.genes()
@@ -118,7 +127,8 @@ def _build(snapshot: Snapshot, folder: Path) -> dict[str, Any]:
         linker.report_spellings(names, report)
         # Another file can change how an unknown gene is spelt or classed, and so what runs show.
         names[["symbol", "rna_class"]] = classes.reindex(names["gene"]).fillna("").to_numpy()
-        checksums["names"] = write(f"{entry.folder.name}.names", names)
+        write(f"{entry.folder.name}.names", names)
+        checksums["names"] = _digest(names)
         entries[entry.key] = {
             "digest": fingerprint(entry.digest, checksums),
             "tables": sorted(checksums),

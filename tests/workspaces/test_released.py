@@ -1,6 +1,8 @@
 import json
 import shutil
+from functools import partialmethod
 
+import pandas as pd
 import pytest
 
 from graphdb.store import FORMAT
@@ -18,3 +20,10 @@ def test_a_workspace_of_each_released_format_opens_whole(number, tmp_path):
             wanted = value if isinstance(value, str) else pytest.approx(value, rel=1e-4)
             assert found[name][key] == wanted, (name, key)
     assert "Simulated carcinoma" in workspace.report(tmp_path / "report.html").read_text()
+
+
+def test_runs_stay_up_to_date_when_parquet_is_written_otherwise(tmp_path, monkeypatch):
+    workspace = Workspace(shutil.copytree(HERE / "format1/workspace", tmp_path / "workspace"))
+    as_usual = pd.DataFrame.to_parquet
+    monkeypatch.setattr(pd.DataFrame, "to_parquet", partialmethod(as_usual, compression="gzip"))
+    assert set(workspace.status().query("section == 'run'")["state"]) == {"up to date"}
