@@ -45,6 +45,10 @@ READINGS = {
 
 
 def layout(data: Data, view: View) -> Any:
+    inspected = _inspected(data, view)
+    if view.text("show") and inspected:
+        back = dmc.Anchor("All data", href=link("/data"), className="button")
+        return page("Data", None, *inspected, beside=back)
     disease = dmc.TextInput(
         id="disease",
         label="The study's disease",
@@ -77,10 +81,6 @@ def layout(data: Data, view: View) -> Any:
         gap="md",
         align="start",
     )
-    inspected = _inspected(data, view)
-    if view.text("show") and inspected:
-        back = dmc.Anchor("All data", href=link("/data"), className="button")
-        return page("Data", None, *inspected, beside=back)
     return page("Data", None, top, *inspected)
 
 
