@@ -6,6 +6,7 @@ import pandas as pd
 from dashapp.data import Data
 from dashapp.figures.canvas import Titled, by_name, canvas
 from graphdb.store import Entry
+from ml.analyses.enrichment import MAX_FDR
 
 SHOWN = 15
 
@@ -33,6 +34,6 @@ def dots(terms: pd.DataFrame) -> Titled:
         hoverinfo="text",
     )
     caption = "Larger dots hold more of the genes."
-    if not (best["fdr"] < 0.05).any():
-        caption = f"None is significant at FDR < 0.05. {caption}"
+    if not (best["fdr"] < MAX_FDR).any():
+        caption = f"None is significant at FDR < {MAX_FDR}. {caption}"
     return Titled("The most over-represented sets", figure, caption)

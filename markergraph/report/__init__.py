@@ -21,6 +21,7 @@ from graphdb.files import write_text
 from graphdb.graph import Graph
 from graphdb.report import describe
 from graphdb.store import Entry
+from ml.analyses.enrichment import MAX_FDR
 
 TOP_ROWS = 25
 
@@ -55,8 +56,8 @@ def _run(data: Data, run: Entry, methods: dict[str, str]) -> dict[str, Any]:
     elif run.kind == "axes":
         rows = data.table(run, "axes").query("supported")[AXIS_COLUMNS[:-1]]
     else:
-        rows = data.table(run, "terms").query("fdr < 0.05")
-        rows = rows[["name", "source", "overlap", "size", "p", "fdr"]]
+        rows = data.table(run, "terms")
+        rows = rows.loc[rows["fdr"] < MAX_FDR, ["name", "source", "overlap", "size", "p", "fdr"]]
     rows = rows.assign(
         **{key: own.map("{:.6f}".format) for key, own in rows.items() if are_near_one(own)}
     )
