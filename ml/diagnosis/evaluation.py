@@ -33,7 +33,7 @@ def sample_table(scored: pd.DataFrame) -> pd.DataFrame:
 
 
 def metrics(scored: pd.DataFrame, seed: int, *, threshold: float = roc.THRESHOLD) -> pd.DataFrame:
-    """Each metric's mean over repeats, with a 95% bootstrap interval that draws on them in turn."""
+    """Each metric's mean over repeats, with a 95% interval: Wilson's, or a bootstrap of them."""
     rows = []
     for key, own in scored.groupby(KEYS, sort=False):
         repeats = [
@@ -48,6 +48,11 @@ def metrics(scored: pd.DataFrame, seed: int, *, threshold: float = roc.THRESHOLD
             for draw in resampling.bootstrap(truth, rng, share)
         )
         bounds = draws.quantile([0.025, 0.975])
+        # Where no sample is called wrongly, a bootstrap would give an interval of no width.
+        truth = repeats[0][0]
+        for name, n in (("sensitivity", truth.sum()), ("specificity", (~truth).sum())):
+            if n:
+                bounds[name] = roc.wilson_interval(values[name], int(n))
         rows += [(*key, name, value, *bounds[name]) for name, value in values.items()]
     return pd.DataFrame(rows, columns=METRIC_COLUMNS)
 

@@ -51,6 +51,15 @@ def at_threshold(truth: BoolArray, called: BoolArray) -> dict[str, float]:
     }
 
 
+def wilson_interval(share: float, n: int) -> tuple[float, float]:
+    """Wilson's (1927) 95% interval for a share of ``n`` samples."""
+    spread = 1.959963984540054**2 / n
+    half = (spread * share * (1 - share) + spread**2 / 4) ** 0.5
+    low, high = ((share + spread / 2 + sign * half) / (1 + spread) for sign in (-1, 1))
+    # Rounding must not put the share itself outside.
+    return max(min(low, share), 0.0), min(max(high, share), 1.0)
+
+
 def _won_pairs(truth: BoolArray, scores: FloatArray) -> tuple[float, int]:
     negatives, positives = np.sort(scores[~truth]), scores[truth]
     beaten = (

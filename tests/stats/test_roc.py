@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn import metrics
 
 from ml.stats import resampling, roc
@@ -37,3 +38,9 @@ def test_folds_share_every_stratum_evenly(strata, n_folds):
     folds = resampling.stratified_folds(strata, n_folds, np.random.default_rng(0))
     for members in [folds, *(folds[strata == s] for s in set(strata))]:
         assert np.ptp(np.bincount(members, minlength=n_folds)) <= 1
+
+
+@pytest.mark.parametrize(("right", "n"), [(29, 29), (0, 5), (10, 12)])
+def test_wilsons_interval_is_scipys(right, n):
+    expected = stats.binomtest(right, n).proportion_ci(method="wilson")
+    assert roc.wilson_interval(right / n, n) == pytest.approx(tuple(expected), abs=1e-12)
